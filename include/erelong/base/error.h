@@ -37,6 +37,9 @@ class FileError : public Error {
   FileError(const std::string& message, int error_number)
       : Error(message), error_number_(error_number) {}
 
+  /// Such as "cannot read log.csv: No such file or directory", for the `verb` "read".
+  static FileError from_errno(std::string_view verb, std::string_view path, int error_number);
+
   /// The `errno` of the call that failed.
   [[nodiscard]] int error_number() const { return error_number_; }
 

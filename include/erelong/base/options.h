@@ -33,7 +33,8 @@ struct Option {
 
 using Options = std::vector<Option>;
 
-/// Throws InputError for the first value out of range: `td.trace_decay is 2; it must lie in [0, 1]`.
+/// Throws InputError for the first value out of range, such as
+/// `td.trace_decay is 2; it must lie in [0, 1]`.
 void check_options(std::string_view owner, std::span<const Option> options);
 
 /// Parses, checks and stores one value. Throws InputError, with near names for an unknown one.
@@ -49,7 +50,7 @@ std::string to_string(const Range& range);
 /// All values as "name=value, name=value".
 std::string format_options(std::span<const Option> options);
 
-/// Sets each value of a text such as `format_options` gives.
+/// Sets each value of a text such as `format_options` gives. A text that is refused sets none.
 void parse_options(std::string_view owner, std::span<const Option> options, std::string_view text);
 
 }  // namespace erelong
