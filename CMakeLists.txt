@@ -20,6 +20,13 @@ foreach(part base gvf linear exact logs cli)
   add_subdirectory(src/${part})
 endforeach()
 
+# What users link: every part of the library. The target `erelong` is the command.
+add_library(erelong_library INTERFACE)
+add_library(erelong::erelong ALIAS erelong_library)
+foreach(part base gvf linear exact logs)
+  target_link_libraries(erelong_library INTERFACE $<TARGET_NAME_IF_EXISTS:erelong_${part}>)
+endforeach()
+
 if(ERELONG_TESTS)
   enable_testing()
   foreach(part base gvf linear exact logs cli)

@@ -1,0 +1,29 @@
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
+  src/errors.cpp
+  src/module.cpp
+)
+target_include_directories(_core PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(_core PRIVATE
+  erelong::erelong $<TARGET_NAME_IF_EXISTS:erelong_cli> fmt::fmt-header-only Python::NumPy)
+
+# The build folder holds a whole package, so PYTHONPATH=BUILD/python tries it without installing.
+set(package ${CMAKE_CURRENT_BINARY_DIR}/erelong)
+set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+file(MAKE_DIRECTORY ${package})
+file(GLOB python_files CONFIGURE_DEPENDS erelong/*.py erelong/py.typed)
+foreach(file ${python_files})
+  cmake_path(GET file FILENAME name)
+  file(CREATE_LINK ${file} ${package}/${name} SYMBOLIC COPY_ON_ERROR)
+endforeach()
+
+nanobind_add_stub(erelong_python
+  MODULE erelong._core OUTPUT ${package}/_core.pyi PYTHON_PATH ${CMAKE_CURRENT_BINARY_DIR}
+  DEPENDS _core)
+
+install(TARGETS _core LIBRARY DESTINATION erelong COMPONENT python EXCLUDE_FROM_ALL)
+install(FILES ${package}/_core.pyi DESTINATION erelong COMPONENT python EXCLUDE_FROM_ALL)

@@ -1,0 +1,19 @@
+#include <nanobind/stl/string_view.h>
+
+#include "bind.h"
+#include "erelong/base/version.h"
+
+namespace erelong::python {
+namespace {
+
+// A class is bound before the functions whose default arguments use it.
+void bind_all(nb::module_& module) {
+  module.doc() = "The native part of erelong.";
+  module.attr("__version__") = version();
+  bind_errors(module);
+}
+
+}  // namespace
+}  // namespace erelong::python
+
+NB_MODULE(_core, module) { erelong::python::bind_all(module); }
