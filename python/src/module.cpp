@@ -11,6 +11,7 @@ void bind_all(nb::module_& module) {
   module.doc() = "The native part of erelong.";
   module.attr("__version__") = version();
   bind_errors(module);
+  bind_signals(module);
 }
 
 }  // namespace

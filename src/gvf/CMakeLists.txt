@@ -1,0 +1,13 @@
+erelong_part(gvf
+  SOURCES
+    bytecode.cpp
+    gvf.cpp
+    instruction.cpp
+    plan.cpp
+    program.cpp
+    questions.cpp
+    returns.cpp
+    signal.cpp
+    signal_text.cpp
+    terms.cpp
+  USES base)

@@ -1,0 +1,1 @@
+erelong_test(gvf SOURCES signal_test.cpp plan_test.cpp USES gvf)
