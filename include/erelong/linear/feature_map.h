@@ -16,6 +16,7 @@ namespace erelong {
 struct FeatureBuffer {
   std::vector<float> values;
   std::vector<std::int32_t> indexes;
+  std::vector<float> scratch;
 };
 
 /// Turns an observation into features. It is immutable, and cheap to copy: a map that remembers
@@ -31,6 +32,11 @@ class FeatureMap {
 
   class Definition;
 
+  /// Larger maps are refused.
+  static constexpr int kMostFeatures = 1 << 28;
+  /// The most values or indexes that a built-in map may give for one observation.
+  static constexpr int kMostActive = 1 << 22;
+
   /// The caller's own `size` features, which pass through unchanged.
   FeatureMap(int size);
   explicit FeatureMap(std::shared_ptr<const Definition> definition);
@@ -40,6 +46,10 @@ class FeatureMap {
   [[nodiscard]] int inputs() const;
   /// The number of features.
   [[nodiscard]] int size() const;
+  /// The number of values or indexes that `encode` gives; for the caller's own features, `size`.
+  [[nodiscard]] int active() const;
+  /// Whether `encode` always gives indexes alone.
+  [[nodiscard]] bool binary() const;
   /// The length of the memory. All zeros means that nothing has been seen.
   [[nodiscard]] int memory_size() const;
 
