@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <type_traits>
 #include <utility>
 
 #include "erelong/base/error.h"
@@ -12,15 +13,18 @@
 namespace erelong {
 namespace {
 
-/// What any field can hold; empty means "auto".
+/// What any numeric field can hold; empty means "auto".
 using Value = std::optional<double>;
 
 struct Assignment {
   const Option* option;
   Value value;
+  std::string text{};
 
   void apply() const {
-    if (auto* const* field = std::get_if<Value*>(&option->field)) {
+    if (auto* const* words = std::get_if<std::string*>(&option->field)) {
+      **words = text;
+    } else if (auto* const* field = std::get_if<Value*>(&option->field)) {
       **field = value;
     } else if (auto* const* whole = std::get_if<int*>(&option->field)) {
       **whole = static_cast<int>(value.value());
@@ -30,8 +34,45 @@ struct Assignment {
   }
 };
 
+bool is_text(const Option& option) { return std::holds_alternative<std::string*>(option.field); }
+
 Value value_of(const Option& option) {
-  return std::visit([](const auto* field) { return Value(*field); }, option.field);
+  return std::visit(
+      []<class T>(const T* field) {
+        if constexpr (std::is_same_v<T, std::string>) {
+          return Value();
+        } else {
+          return Value(*field);
+        }
+      },
+      option.field);
+}
+
+/// A text in double quotes, with those inside it doubled.
+std::string quote(std::string_view text) {
+  std::string quoted = "\"";
+  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
+  return quoted + '"';
+}
+
+/// Takes the text up to the first comma that stands outside quotes, and removes the quotes.
+std::string take_item(std::string_view& text) {
+  std::string item;
+  bool quoted = false;
+  while (!text.empty()) {
+    const char letter = text.front();
+    text.remove_prefix(1);
+    if (letter == ',' && !quoted) break;
+    if (letter != '"') {
+      item += letter;
+    } else if (quoted && text.starts_with('"')) {
+      item += letter;
+      text.remove_prefix(1);
+    } else {
+      quoted = !quoted;
+    }
+  }
+  return item;
 }
 
 std::string_view trim(std::string_view text) {
@@ -80,6 +121,7 @@ const Option& find(std::string_view owner, std::span<const Option> options, std:
 Assignment parse(std::string_view owner, std::span<const Option> options, std::string_view name,
                  std::string_view text) {
   const Option& option = find(owner, options, trim(name));
+  if (is_text(option)) return {&option, std::nullopt, std::string(text)};
   text = trim(text);
   const bool may_be_auto = std::holds_alternative<Value*>(option.field);
   if (may_be_auto && text == "auto") return {&option, std::nullopt};
@@ -109,6 +151,7 @@ void set_option(std::string_view owner, std::span<const Option> options, std::st
 }
 
 std::string to_string(const Option& option) {
+  if (is_text(option)) return *std::get<std::string*>(option.field);
   const Value value = value_of(option);
   return value ? fmt::to_string(*value) : "auto";
 }
@@ -121,7 +164,8 @@ std::string to_string(const Range& range) {
 std::string format_options(std::span<const Option> options) {
   std::string text;
   for (const Option& option : options) {
-    text += fmt::format("{}{}={}", text.empty() ? "" : ", ", option.name, to_string(option));
+    text += fmt::format("{}{}={}", text.empty() ? "" : ", ", option.name,
+                        is_text(option) ? quote(to_string(option)) : to_string(option));
   }
   return text;
 }
@@ -129,8 +173,7 @@ std::string format_options(std::span<const Option> options) {
 void parse_options(std::string_view owner, std::span<const Option> options, std::string_view text) {
   std::vector<Assignment> assignments;
   while (!trim(text).empty()) {
-    const std::string_view item = text.substr(0, text.find(','));
-    text.remove_prefix(std::min(item.size() + 1, text.size()));
+    const std::string item = take_item(text);
     const std::size_t equals = item.find('=');
     if (equals == std::string_view::npos) {
       throw InputError(

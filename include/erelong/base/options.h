@@ -23,10 +23,10 @@ inline constexpr Range kNotNegative{.low = 0};
 
 /// One setting: its name, range and help, and the field that holds it. A settings struct lists its
 /// fields once in `options()`, and that list feeds flags, TOML, Python keywords and checkpoints.
-/// An empty `optional` is written "auto".
+/// An empty `optional` is written "auto". A text is taken as it is, and has no range.
 struct Option {
   std::string_view name;
-  std::variant<double*, std::optional<double>*, int*> field;
+  std::variant<double*, std::optional<double>*, int*, std::string*> field;
   Range range;
   std::string_view help;
 };
@@ -47,7 +47,7 @@ std::string to_string(const Option& option);
 /// The range in words, such as "[0, 1]" or "(0, inf)".
 std::string to_string(const Range& range);
 
-/// All values as "name=value, name=value".
+/// All values as "name=value, name=value". Texts stand in double quotes.
 std::string format_options(std::span<const Option> options);
 
 /// Sets each value of a text such as `format_options` gives. A text that is refused sets none.
