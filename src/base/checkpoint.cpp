@@ -3,6 +3,7 @@
 #include "erelong/base/checkpoint.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <charconv>
 #include <functional>

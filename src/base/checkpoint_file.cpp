@@ -1,6 +1,7 @@
 // A checkpoint as bytes, laid out as docs/checkpoints.md describes.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/stat.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
