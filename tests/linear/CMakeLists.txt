@@ -1,0 +1,1 @@
+erelong_test(features SOURCES features_test.cpp USES linear)

@@ -2,6 +2,7 @@
 // averages, in double precision so that a long time scale still moves.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
