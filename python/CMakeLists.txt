@@ -6,9 +6,16 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
   src/arrays.cpp
   src/errors.cpp
+  src/features.cpp
+  src/horde.cpp
   src/module.cpp
+  src/observations.cpp
+  src/rules.cpp
   src/signals.cpp
 )
+# nanobind's own sources are not held to our warnings.
+get_target_property(nanobind_library _core LINK_LIBRARIES)
+target_compile_options(${nanobind_library} PRIVATE -w)
 target_include_directories(_core PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(_core PRIVATE
   erelong::erelong $<TARGET_NAME_IF_EXISTS:erelong_cli> fmt::fmt-header-only Python::NumPy)

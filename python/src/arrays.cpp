@@ -86,10 +86,14 @@ nb::object converted(nb::object array, std::string_view name) {
 
 }  // namespace
 
-nb::object as_array(nb::handle source, std::string_view name) {
+bool is_array(nb::handle source) {
   import_numpy();
+  return PyArray_Check(source.ptr());
+}
+
+nb::object as_array(nb::handle source, std::string_view name) {
   nb::object array =
-      PyArray_Check(source.ptr()) ? nb::borrow(source) : nb::steal(PyArray_FROM_O(source.ptr()));
+      is_array(source) ? nb::borrow(source) : nb::steal(PyArray_FROM_O(source.ptr()));
   if (!array.is_valid()) {
     nb::python_error error;
     if (!error.matches(PyExc_ValueError)) throw std::move(error);

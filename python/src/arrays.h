@@ -38,6 +38,7 @@ class Array {
   std::span<T> data_;
 };
 
+bool is_array(nb::handle source);
 /// `source` as a NumPy array of its own type.
 nb::object as_array(nb::handle source, std::string_view name);
 /// Whether a NumPy array holds integers, as opposed to floats or booleans.

@@ -4,6 +4,7 @@ erelong_part(gvf
     gvf.cpp
     instruction.cpp
     plan.cpp
+    plan_checkpoint.cpp
     program.cpp
     questions.cpp
     returns.cpp

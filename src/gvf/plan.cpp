@@ -81,6 +81,7 @@ Plan::Plan(std::vector<Gvf> gvfs, Schema schema)
   std::map<std::tuple<TermId, TermId, bool>, int> banks;
   for (int i = 0; i < count; ++i) {
     Question& question = questions_[i];
+    question.reads_arrival = terms()[question.cumulant].reads_arrival;
     if (question.action_values) question.heads = schema_.actions;
     if (question.heads == 0) {
       throw InputError(
@@ -101,13 +102,18 @@ Plan::Plan(std::vector<Gvf> gvfs, Schema schema)
   Program<double>::guard(*this);
 }
 
+std::optional<int> Plan::find(std::string_view name) const {
+  const auto found = indexes_.find(std::string(name));
+  return found == indexes_.end() ? std::nullopt : std::optional(found->second);
+}
+
 int Plan::index(std::string_view name) const {
-  const std::string key(name);
-  if (const auto found = indexes_.find(key); found != indexes_.end()) return found->second;
+  if (const std::optional<int> found = find(name)) return *found;
   std::vector<std::string> names;
   names.reserve(gvfs_.size());
   for (const Gvf& gvf : gvfs_) names.push_back(gvf.name);
-  throw InputError(fmt::format("no GVF is named {}; {}", quote(key), suggest(name, names)));
+  throw InputError(
+      fmt::format("no GVF is named {}; {}", quote(std::string(name)), suggest(name, names)));
 }
 
 std::vector<std::string> Plan::column_names() const {

@@ -56,15 +56,7 @@ struct Program<T>::State {
     }
   }
 
-  /// Sparse entries are added to zeros, which `erase` puts back, so the cost is that of the
-  /// entries.
-  static void write(const BasicObservation<T>& vector, T* home) {
-    if (!vector.sparse) std::ranges::copy(vector.values, home);
-    for (std::size_t i = 0; i < vector.indexes.size(); ++i) {
-      home[vector.indexes[i]] += vector.entry(i);
-    }
-  }
-
+  /// Puts back the zeros that `spread` needs, at the cost of only the entries.
   static void erase(const BasicObservation<T>& vector, T* home) {
     if (!vector.sparse) std::fill_n(home, vector.values.size(), T{0});
     for (const int index : vector.indexes) home[index] = 0;
@@ -152,7 +144,7 @@ void Program<T>::run(const BasicTransition<T>& transition, const BasicObservatio
     }
   };
   for (const Bytecode::Input& input : code.inputs) state_->load(input, transition);
-  each_vector(State::write);
+  each_vector(spread<T>);
   try {
     state_->execute_all(code.each_step, transition.ending == Ending::terminates);
   } catch (const InputError&) {

@@ -126,7 +126,9 @@ class Binder {
   [[nodiscard]] Term summed_up(Term term) const {
     term.varies = term.arguments.empty() && term.op != Op::constant;
     term.learned = term.op == Op::action_values;
+    term.reads_arrival = term.next && term.arguments.empty() && !term.learned;
     for (const TermId argument : term.arguments) {
+      term.reads_arrival |= terms_[argument].reads_arrival && !term.next;
       term.level = std::max(term.level, terms_[argument].level + 1);
       term.varies |= terms_[argument].varies;
       term.learned |= terms_[argument].learned;

@@ -22,6 +22,8 @@ struct Term {
   int level = 0;
   bool varies = false;
   bool learned = false;
+  /// It needs the observation in S', even when that is terminal.
+  bool reads_arrival = false;
   /// Bad input can make it throw.
   bool fallible = false;
   int gvf = 0;

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
 
+#include "erelong/base/checkpoint.h"
 #include "erelong/gvf/gvf.h"
 
 namespace erelong {
@@ -53,6 +55,8 @@ class Plan {
     bool action_values = false;
     /// The policy is exactly `greedy()`.
     bool greedy = false;
+    /// Its cumulant reads the observation in S'.
+    bool reads_arrival = false;
     /// The GVFs whose answers it reads, in rising order. It may read itself.
     std::vector<int> reads;
 
@@ -73,6 +77,7 @@ class Plan {
   [[nodiscard]] const std::vector<Question>& questions() const { return questions_; }
   [[nodiscard]] const Schema& schema() const { return schema_; }
 
+  [[nodiscard]] std::optional<int> find(std::string_view name) const;
   /// Throws InputError for an unknown name.
   [[nodiscard]] int index(std::string_view name) const;
   [[nodiscard]] int columns() const { return columns_; }
@@ -87,6 +92,9 @@ class Plan {
   [[nodiscard]] std::vector<std::vector<int>> stages() const;
 
   [[nodiscard]] const Terms& terms() const { return *terms_; }
+
+  void save(Checkpoint& checkpoint, const std::string& prefix) const;
+  static Plan load(const Checkpoint& checkpoint, const std::string& prefix);
 
  private:
   std::vector<Gvf> gvfs_;

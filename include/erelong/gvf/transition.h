@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstdint>
 #include <span>
@@ -33,6 +34,15 @@ struct BasicObservation {
   [[nodiscard]] T entry(std::size_t i) const { return values.empty() ? T{1} : values[i]; }
 };
 
+/// Spreads an observation over a dense vector, which for a sparse one must start as zeros.
+template <class T>
+void spread(const BasicObservation<T>& observation, T* dense) {
+  if (!observation.sparse) std::copy(observation.values.begin(), observation.values.end(), dense);
+  for (std::size_t i = 0; i < observation.indexes.size(); ++i) {
+    dense[observation.indexes[i]] += observation.entry(i);
+  }
+}
+
 inline constexpr int kNoAction = -1;
 
 /// One step from S to S'. It carries its own cumulants and the continuation at S', in `signals`.
@@ -41,12 +51,7 @@ struct BasicTransition {
   /// The ending has no default, so that a time limit is never mistaken for a true end.
   BasicTransition(BasicObservation<T> from, std::span<const T> carried, BasicObservation<T> to,
                   Ending how, int taken = kNoAction, T probability = 0)
-      : x(from),
-        signals(carried),
-        x_next(to),
-        ending(how),
-        action(taken),
-        behaviour(probability) {}
+      : x(from), signals(carried), x_next(to), ending(how), action(taken), behaviour(probability) {}
 
   BasicObservation<T> x;
   std::span<const T> signals;

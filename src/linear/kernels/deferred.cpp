@@ -1,0 +1,315 @@
+// The rules whose update is a sum of the trace and the features: TD(λ), emphatic TD, Retrace, true
+// online TD(λ), GTD(λ) and TDRC. docs/rules.md has their equations.
+//
+// Action values have a head for each action, and the features of (S, A) are x in head A. The ratio
+// of the action taken then weighs only the older part of the trace.
+
+#include "linear/kernels/deferred_weights.h"
+#include "linear/kernels/kernels.h"
+#include "linear/kernels/td_error.h"
+
+namespace erelong::kernels::ERELONG_ISA {
+namespace {
+
+template <int N, int T, Form kForm>
+class Learner {
+ public:
+  static void learn(Panel& panel, const Stream& stream, std::int64_t until) {
+    while (panel.now < until) {
+      const std::int64_t block_end =
+          ((panel.now + panel.phase) | (stream.block - 1)) + 1 - panel.phase;
+      const std::int64_t stop = until < block_end ? until : block_end;
+      for (int head = 0; head < panel.heads; ++head) {
+        Head(panel, head).gather(stream, pending(panel) + 1, static_cast<int>(stop - panel.now));
+      }
+      bool faint = false;
+      for (; panel.now < stop && !faint; ++panel.now) {
+        Learner(panel, stream).step();
+        faint = kGradient && magnitude(panel.second_scale) < kFaintestScale;
+      }
+      if (panel.now == block_end || faint) flush(panel, stream, kFaintScale);
+    }
+  }
+
+  static void answer(Panel& panel, const Stream& stream, const Slot& slot, float* predictions) {
+    const bool current = &slot == &stream.slots[panel.now & stream.mask];
+    for (int head = 0; head < panel.heads; ++head) {
+      const Head weights(panel, head);
+      float values[N];
+      store<N>(values, current ? load<N>(weights.w.here())
+                               : weights.staged_value(pending(panel) + 1, slot));
+      report<N>(panel, head, values, predictions);
+    }
+  }
+
+  static void settle(Panel& panel, const Stream& stream) { flush(panel, stream, __builtin_inff()); }
+
+ private:
+  using Head = DeferredWeights<N, T, kForm>;
+  using V = Lanes<N>;
+  using S = Lanes<T>;
+  static constexpr bool kGradient = Head::kGradient;
+  static constexpr float kFaintScale = 1e-4F;
+  static constexpr float kFaintestScale = 1e-12F;
+
+  /// z ← decay z + gain x
+  struct TraceUpdate {
+    S decay;
+    S gain;
+  };
+
+  ERELONG_INLINE Learner(Panel& panel, const Stream& stream)
+      : panel_(panel),
+        settings_(panel.settings),
+        tick_(stream.ticks[panel.now & stream.mask]),
+        slot_(stream.slots[panel.now & stream.mask]),
+        gram_next_(stream.slots[(panel.now + 1) & stream.mask].gram),
+        first_(panel, 0),
+        k_(pending(panel)) {}
+
+  static int pending(const Panel& panel) { return static_cast<int>(panel.now - panel.block_start); }
+
+  // What the rules carry from tick to tick lives with the first head.
+  [[nodiscard]] float* continuation_here() const { return first_.z.scalar(2); }
+  [[nodiscard]] float* followon() const { return first_.z.scalar(3); }
+  [[nodiscard]] float* peak_emphasis() const { return first_.z.scalar(4); }
+  [[nodiscard]] float* trace_squared() const { return first_.z.scalar(3); }
+  [[nodiscard]] static float* second_by_trace(const Head& first) { return first.h.scalar(2); }
+
+  /// Ends the block, and multiplies the second weights out if their scale is below `faint`.
+  static void flush(Panel& panel, const Stream& stream, float faint) {
+    const bool rescales = kGradient && magnitude(panel.second_scale) < faint;
+    const auto rescale = [&](float* row) { store<N>(row, load<N>(row) * panel.second_scale); };
+    for (int head = 0; head < panel.heads; ++head) {
+      const Head weights(panel, head);
+      if (pending(panel) > 0) weights.flush(stream, pending(panel));
+      if (!rescales) continue;
+      for (std::ptrdiff_t f = 0; f < panel.features; ++f) rescale(weights.h.rows() + f * N);
+      rescale(weights.h.here());
+      rescale(second_by_trace(weights));
+    }
+    if (rescales) panel.second_scale = 1;
+    panel.block_start = panel.now;
+  }
+
+  ERELONG_INLINE void step() const {
+    const int taken = panel_.action_values && tick_.learns ? tick_.action : 0;
+    const Head here(panel_, taken);
+    // How far the last update moved this value, which `before` is about to forget.
+    const V drift = load<N>(here.w.here()) - load<N>(here.w.before());
+    for (int head = 0; head < panel_.heads; ++head) {
+      const Head weights(panel_, head);
+      if (tick_.learns) report<N>(panel_, head, weights.w.here(), tick_.predictions);
+      weights.set_before(weights.gathered_products(k_ + 1, gram_next_));
+    }
+    if (tick_.learns) {
+      record_update(here, taken, drift);
+    } else {
+      record_nothing();
+    }
+    for (int head = 0; head < panel_.heads; ++head) {
+      const Head weights(panel_, head);
+      typename Head::Products products = weights.before();
+      weights.apply(products, k_, gram_next_ + 1);
+      weights.set_here(products);
+    }
+  }
+
+  [[gnu::noinline]] void record_nothing() const {
+    for (int head = 0; head < panel_.heads; ++head) {
+      const Head weights(panel_, head);
+      store<T>(weights.z.along_trace(k_), 1.0F);
+      store<T>(weights.z.along_features(k_), 0.0F);
+      const auto clear = [&](const Table<N>& table) {
+        store<N>(table.along_trace(k_), 0.0F);
+        store<N>(table.along_features(k_), 0.0F);
+      };
+      clear(weights.w);
+      clear(weights.h);
+    }
+  }
+
+  /// The policy that shares its probability among the heads with the best value.
+  struct Greedy {
+    S best = 0.0F;
+    S share = 0.0F;
+
+    [[nodiscard]] ERELONG_INLINE S probability(const float* value) const {
+      return if_at_most(best, load<T>(value), share, 0.0F);
+    }
+  };
+
+  /// Each greedy GVF is a bank of its own, so its lane of values is its lane of traces.
+  [[nodiscard]] [[gnu::noinline]] Greedy greedy(bool next) const {
+    const auto value = [&](int head) {
+      const Head weights(panel_, head);
+      return next ? weights.w.before() : weights.w.here();
+    };
+    Greedy policy{load<T>(value(0)), 1.0F};
+    for (int head = 1; head < panel_.heads; ++head) {
+      policy.best = larger(policy.best, load<T>(value(head)));
+    }
+    S ties = 0.0F;
+    for (int head = 0; head < panel_.heads; ++head) ties = ties + policy.probability(value(head));
+    return {policy.best, 1.0F / ties};
+  }
+
+  [[nodiscard]] ERELONG_INLINE S ratio(const Head& here, const Inputs<T>& inputs) const {
+    if (!panel_.weighted) return 1.0F;
+    return (panel_.greedy ? greedy(false).probability(here.w.here()) : inputs.probability()) /
+           tick_.behaviour;
+  }
+
+  /// What differs between the rules' traces. `weight` is the ratio for state values and 1 for
+  /// action values; a rule that keeps it out of the trace moves it to `error_weight`.
+  ERELONG_INLINE TraceUpdate trace_update(const Head& here, const S& rho, const S& weight,
+                                          float alpha, S& error_weight) const {
+    const float lambda = settings_.trace_decay;
+    const S gamma = load<T>(continuation_here());
+    const S decay = gamma * lambda * rho;
+    if constexpr (kForm == Form::corrected) {
+      error_weight = 1.0F;
+      return {decay, weight * alpha * (1.0F - decay * load<T>(here.z.here()))};
+    }
+    if (kForm == Form::plain && settings_.method != Method::td) {
+      // For state values the ratio reaches the older terms one tick late.
+      const S carried = load<T>(followon());
+      if (settings_.method == Method::retrace) {
+        store<T>(followon(), smaller(rho, 1.0F));
+        error_weight = weight * alpha;
+        return {gamma * lambda * (panel_.action_values ? smaller(rho, 1.0F) : carried), 1.0F};
+      }
+      const S follow = 1.0F + gamma * carried * (panel_.action_values ? rho : S(1.0F));
+      const S emphasis = lambda + (1 - lambda) * follow;
+      const S peak = larger(emphasis, load<T>(peak_emphasis()));
+      store<T>(followon(), follow * weight);
+      store<T>(peak_emphasis(), peak);
+      if (settings_.step_size == 0) error_weight = alpha / peak;
+      return {decay, weight * emphasis};
+    }
+    return {decay, weight};
+  }
+
+  ERELONG_INLINE void record_update(const Head& here, int taken, const V& drift) const {
+    const Inputs<T> inputs(panel_, tick_);
+    const Greedy best_next = panel_.greedy ? greedy(true) : Greedy();
+    const auto policy_next = [&](int head) ERELONG_LAMBDA {
+      if (panel_.greedy) return best_next.probability(Head(panel_, head).w.before());
+      return panel_.action_values ? inputs.probability_next(head) : S(1.0F);
+    };
+    V value_next = load<N>(first_.w.before());
+    if (panel_.action_values) {
+      value_next = 0.0F;
+      for (int head = 0; head < panel_.heads; ++head) {
+        value_next = mul_add(load<N>(Head(panel_, head).w.before()), policy_next(head), value_next);
+      }
+    }
+    const S given_rho = ratio(here, inputs);
+    // Adding this zero turns the continuation to NaN, and so freezes the lane, when the ratio is.
+    const S given_gamma = inputs.continuation() + 0.0F * given_rho;
+    const V error =
+        td_error(load<N>(inputs.cumulants()), given_gamma, value_next, load<N>(here.w.here()));
+    const V limits = watch<N>(panel_, tick_, error);
+    const V delta = unless_frozen(limits, error);
+    const S rho = known(given_rho);
+    const S gamma_next = known(given_gamma);
+
+    const float automatic = panel_.weighted ? tick_.weighted_step_size : tick_.step_size;
+    const float alpha = settings_.step_size > 0 ? settings_.step_size : automatic;
+    const S weight = panel_.action_values ? S(1.0F) : rho;
+    S error_weight = alpha;
+    const TraceUpdate trace = trace_update(here, rho, weight, alpha, error_weight);
+    store<T>(continuation_here(), tick_.clears_traces ? S(0.0F) : gamma_next);
+
+    V along_trace = delta * error_weight;
+    V along_features = 0.0F;
+    if constexpr (kForm == Form::corrected) {
+      along_trace = delta + unless_frozen(limits, drift);
+      along_features = unless_frozen(limits, drift * (weight * -alpha));
+    } else if constexpr (kGradient) {
+      const V second = record_second(here, taken, trace, delta, limits, alpha);
+      along_features = second * (gamma_next * (-alpha * (1 - settings_.trace_decay)));
+    }
+    for (int head = 0; head < panel_.heads; ++head) {
+      const Head weights(panel_, head);
+      const float mask = head == taken ? 1 : 0;
+      store<T>(weights.z.along_trace(k_), trace.decay);
+      store<T>(weights.z.along_features(k_), trace.gain * mask);
+      store<N>(weights.w.along_trace(k_), along_trace);
+      if constexpr (kForm != Form::plain) {
+        const S share = kGradient ? known(policy_next(head)) : S(mask);
+        store<N>(weights.w.along_features(k_), along_features * share);
+      }
+    }
+  }
+
+  /// h ← (1 − α β) h + α (δ z − (h·x) x). Returns h·z from before that, which a recurrence carries
+  /// from tick to tick along with z·z, so that neither needs a pass over the features.
+  ERELONG_INLINE V record_second(const Head& here, int taken, const TraceUpdate& trace,
+                                 const V& delta, const V& limits, float alpha) const {
+    constexpr float kLeastKept = 1e-6F;
+    const float rate = settings_.second_step_size > 0 ? settings_.second_step_size : alpha;
+    const float kept = 1 - rate * settings_.regularisation;
+    const float scale = panel_.second_scale;
+    panel_.second_scale *= magnitude(kept) < kLeastKept ? kLeastKept : kept;
+    const float stored_rate = rate / panel_.second_scale;
+
+    const V second_x = load<N>(here.h.here());
+    const S old_trace_x = trace.decay * load<T>(here.z.here());
+    const S trace_x = old_trace_x + trace.gain * slot_.gram[0];
+    const S squared =
+        trace.decay * trace.decay * load<T>(trace_squared()) + trace.gain * (old_trace_x + trace_x);
+    const V second_z = load<N>(second_by_trace(first_)) * trace.decay + second_x * trace.gain;
+    const V along_trace = delta * stored_rate;
+    const V along_features = unless_frozen(limits, second_x * (-scale * stored_rate));
+    store<T>(trace_squared(), squared);
+    store<N>(second_by_trace(first_), second_z + along_trace * squared + along_features * trace_x);
+    for (int head = 0; head < panel_.heads; ++head) {
+      const Head weights(panel_, head);
+      store<N>(weights.h.along_trace(k_), along_trace);
+      store<N>(weights.h.along_features(k_), along_features * (head == taken ? 1.0F : 0.0F));
+    }
+    return unless_frozen(limits, second_z * scale);
+  }
+
+  Panel& panel_;
+  const Settings& settings_;
+  const Tick& tick_;
+  const Slot& slot_;
+  const float* gram_next_;
+  Head first_;
+  /// This tick's number in the block.
+  int k_;
+};
+
+template <int N, int T>
+Kernel kernel_of(Method method) {
+  const auto of = []<Form kForm>() -> Kernel {
+    using Code = Learner<N, T, kForm>;
+    return {[](Panel&) {}, Code::learn, Code::answer, Code::settle};
+  };
+  if (method == Method::true_online) return of.template operator()<Form::corrected>();
+  if (method == Method::gradient) return of.template operator()<Form::gradient>();
+  return of.template operator()<Form::plain>();
+}
+
+}  // namespace
+
+Kernel deferred_kernel(const Panel& panel) {
+  const Method method = panel.settings.method;
+  const bool shared = panel.trace_width == 1;
+  switch (panel.width) {
+    case 1:
+      return kernel_of<1, 1>(method);
+    case 16:
+      return shared ? kernel_of<16, 1>(method) : kernel_of<16, 16>(method);
+    case 32:
+      return shared ? kernel_of<32, 1>(method) : kernel_of<32, 32>(method);
+    case 64:
+      return kernel_of<64, 1>(method);
+    default:
+      return shared ? kernel_of<8, 1>(method) : kernel_of<8, 8>(method);
+  }
+}
+
+}  // namespace erelong::kernels::ERELONG_ISA
