@@ -12,6 +12,9 @@ void bind_all(nb::module_& module) {
   module.attr("__version__") = version();
   bind_errors(module);
   bind_signals(module);
+  bind_questions(module);
+  bind_returns(module);
+  bind_exact(module);
   bind_features(module);
   bind_rules(module);
   bind_horde(module);

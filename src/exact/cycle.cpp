@@ -100,9 +100,13 @@ class Newton {
     if (error < reach && error > last_error_ / 4) {
       difference_ = std::max(difference_ / 16, kNarrowStep);
     }
+    // Equations that all but removed the error will also remove what is left.
+    if (!system_ || error > 1e-6 * last_error_) {
+      system_.emplace(linearise(difference_), false, method_);
+    }
     last_error_ = error;
 
-    LinearSystem system(linearise(difference_), false, method_);
+    LinearSystem& system = *system_;
     std::optional<Matrix<double>> move = system.solve(errors);
     if (move && largest_magnitude(move->data) <= kMaxGain * error) {
       method_ = system.method();
@@ -113,6 +117,7 @@ class Newton {
     // On the way to its answer a maximum may choose a loop that never ends. Discount it for a step.
     const double discount = 0.5 / static_cast<double>(unknowns_.size());
     move = LinearSystem(system.chain().shifted(discount)).solve(errors);
+    system_.reset();
     if (!move || ++endless_ > 100) unknowns_.refuse(errors.data, kDiverges);
     unknowns_.add(move->data, 1);
   }
@@ -280,6 +285,7 @@ class Newton {
   Unknowns unknowns_;
   std::vector<Model> models_;
   std::vector<double> before_;
+  std::optional<LinearSystem> system_;
   LinearSystem::Method method_ = LinearSystem::Method::dense;
   double difference_ = kWideStep;
   double last_error_ = HUGE_VAL;

@@ -22,7 +22,7 @@ constexpr int kLongIterations = 2'000;
 /// In multiplications: about a second, and a few minutes.
 constexpr double kCheapWork = 2e9;
 constexpr double kMaxWork = 5e11;
-/// What the iterations for one column cost, in the same units, for each entry of the matrix.
+/// What brief iterations for one column cost, in the same units, for each entry of the matrix.
 constexpr double kKrylovWork = 500;
 
 /// The largest magnitude in each column; infinite where there is a NaN.
@@ -92,7 +92,8 @@ Inverse LinearSystem::prepare(std::size_t columns) {
       }
       return krylov(chain_, transposed_, kBriefIterations);
     case Method::cheap_lu:
-      return lu_within(std::clamp(krylov_work, kCheapWork, kMaxWork));
+      // Brief iterations were not enough, so the alternative is many times as long.
+      return lu_within(std::clamp(10 * krylov_work, kCheapWork, kMaxWork));
     case Method::long_krylov:
       return krylov(chain_, transposed_, kLongIterations);
     default:

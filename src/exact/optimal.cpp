@@ -27,6 +27,9 @@ class PolicyIteration {
       : problem_(problem), mdp_(problem.mdp), gvf_(gvf), model_(tabulate(problem, {&gvf, 1})) {}
 
   void run() {
+    // The model starts with every action equally likely, so this order follows all the paths.
+    const std::vector<int> order =
+        make_chain(mdp_, model_.policy, model_.continuations).finishing_order();
     guess_policy();
     Chain chain = chain_of(actions_);
     auto method = LinearSystem::Method::dense;
@@ -41,7 +44,7 @@ class PolicyIteration {
       const double before = std::exchange(total, std::accumulate(v.begin(), v.end(), 0.0));
       if (total <= before) margin *= 2;
       for (;; margin *= 30) {
-        const std::vector<int> better = improve(margin, sweeps);
+        const std::vector<int> better = improve(order, margin, sweeps);
         if (better == actions_) return;
         chain = chain_of(better);
         const std::vector<int> closed = chain.closed_classes();
@@ -109,7 +112,6 @@ class PolicyIteration {
       const int state = pair / mdp_.actions();
       if (actions_[state] != kNoAction || rank != rank_of(pair)) continue;
       actions_[state] = pair % mdp_.actions();
-      order_.push_back(state);
       for (const Link& source : sources[state]) {
         const int from = source.to / mdp_.actions();
         if (actions_[from] != kNoAction) continue;
@@ -127,7 +129,9 @@ class PolicyIteration {
   }
 
   /// Gauss-Seidel sweeps of value iteration from the policy's own values, while actions change.
-  [[nodiscard]] std::vector<int> improve(double margin, int sweeps) const {
+  /// They go back and forth, since a gain travels far only in the direction of the sweep.
+  [[nodiscard]] std::vector<int> improve(std::span<const int> order, double margin,
+                                         int sweeps) const {
     std::vector<double> v = problem_.answers[gvf_].v.data;
     std::vector<int> actions = actions_;
     const double least = margin * largest_magnitude(v);
@@ -139,9 +143,10 @@ class PolicyIteration {
       }
       return sum;
     };
-    for (bool changed = true; changed && sweeps-- > 0;) {
-      changed = false;
-      for (const int state : order_) {
+    for (int sweep = 0, changed = 0; sweep < sweeps && sweep <= changed + 2; ++sweep) {
+      for (std::size_t i = 0; i < order.size(); ++i) {
+        const int state = order[sweep % 2 == 0 ? i : order.size() - 1 - i];
+        if (mdp_.terminal(state)) continue;
         const int held = actions[state];
         double best = advantage(state, held);
         for (int action = 0; action < mdp_.actions(); ++action) {
@@ -149,7 +154,7 @@ class PolicyIteration {
           if (const double gain = advantage(state, action); gain > best + least) {
             best = gain;
             actions[state] = action;
-            changed = true;
+            changed = sweep;
           }
         }
         v[state] += best;
@@ -163,8 +168,6 @@ class PolicyIteration {
   int gvf_;
   Model model_;
   std::vector<int> actions_;
-  /// The states that are not terminal, with the more valuable roughly first.
-  std::vector<int> order_;
 };
 
 }  // namespace

@@ -12,8 +12,8 @@
 
 namespace erelong {
 
-inline auto near(std::vector<double> expected, double tolerance = 1e-10) {
-  return testing::Pointwise(testing::DoubleNear(tolerance), std::move(expected));
+inline auto near(const std::vector<double>& expected, double tolerance = 1e-10) {
+  return testing::Pointwise(testing::DoubleNear(tolerance), expected);
 }
 
 /// Matches a function that throws `Thrown`, with both pieces of text in its message.

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "arrays.h"
+#include "bind.h"
+#include "erelong/base/error.h"
+#include "erelong/gvf/transition.h"
+
+namespace erelong::python {
+
+/// An object that the type stubs call an array.
+class NumpyArray : public nb::object {
+ public:
+  static constexpr auto Name = nb::detail::const_name("numpy.ndarray");
+  static bool check_(nb::handle /*unused*/) { return true; }
+
+  using nb::object::object;
+  NumpyArray() = default;
+  NumpyArray(nb::object array) : nb::object(std::move(array)) {}
+};
+
+template <class T>
+NumpyArray to_numpy(const Matrix<T>& matrix) {
+  return to_numpy<T>(matrix.data, {matrix.rows, matrix.columns});
+}
+
+inline std::optional<Signal> to_optional_signal(nb::handle source) {
+  if (source.is_none()) return {};
+  return to_signal(source);
+}
+
+/// A one-dimensional array-like; empty for None.
+template <class T>
+std::vector<T> to_optional_vector(nb::handle source, std::string_view name) {
+  if (source.is_none()) return {};
+  const Array<T> array(source, name);
+  array.expect_dimensions(1, name);
+  return {array.data().begin(), array.data().end()};
+}
+
+/// Booleans are refused, since a `done` flag does not say which ending it means.
+inline std::vector<Ending> to_endings(nb::handle source) {
+  std::vector<Ending> endings;
+  if (source.is_none()) return endings;
+  const nb::object array = as_array(source, "endings");
+  if (!holds_integers(array) && nb::cast<std::size_t>(array.attr("size")) > 0) {
+    throw InputError("endings must hold Ending values: continues, terminates or truncated");
+  }
+  for (const std::int64_t code : to_optional_vector<std::int64_t>(array, "endings")) {
+    if (code < 0 || code > static_cast<int>(Ending::truncated)) {
+      throw InputError(fmt::format("endings[{}] is {}, which is no Ending", endings.size(), code));
+    }
+    endings.push_back(static_cast<Ending>(code));
+  }
+  return endings;
+}
+
+}  // namespace erelong::python
