@@ -13,7 +13,7 @@ if(TARGET erelong)
 endif()
 install(TARGETS erelong_library ${part_targets} EXPORT erelong
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(DIRECTORY include/erelong TYPE INCLUDE)
+install(DIRECTORY include/erelong TYPE INCLUDE PATTERN cli EXCLUDE)
 install(EXPORT erelong NAMESPACE erelong:: FILE erelongTargets.cmake DESTINATION ${config_folder})
 
 write_basic_package_version_file(erelongConfigVersion.cmake COMPATIBILITY SameMinorVersion)

@@ -6,10 +6,14 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
   src/arrays.cpp
   src/errors.cpp
+  src/exact.cpp
   src/features.cpp
+  src/finite_mdp.cpp
   src/horde.cpp
   src/module.cpp
   src/observations.cpp
+  src/questions.cpp
+  src/returns.cpp
   src/rules.cpp
   src/signals.cpp
 )
@@ -32,7 +36,7 @@ endforeach()
 
 nanobind_add_stub(erelong_python
   MODULE erelong._core OUTPUT ${package}/_core.pyi PYTHON_PATH ${CMAKE_CURRENT_BINARY_DIR}
-  DEPENDS _core)
+  PATTERN_FILE ${CMAKE_CURRENT_SOURCE_DIR}/stubs.pattern DEPENDS _core)
 
 install(TARGETS _core LIBRARY DESTINATION erelong COMPONENT python EXCLUDE_FROM_ALL)
 install(FILES ${package}/_core.pyi DESTINATION erelong COMPONENT python EXCLUDE_FROM_ALL)
