@@ -102,7 +102,7 @@ nb::object as_array(nb::handle source, std::string_view name) {
   if (!PyArray_ISNUMBER(raw(array)) || PyArray_ISCOMPLEX(raw(array))) {
     throw InputError(fmt::format("{} must be real numbers, but this {} holds {}", name,
                                  nb::inst_name(source).c_str(),
-                                 nb::str(array.attr("dtype")).c_str()));
+                                 nb::repr(array.attr("dtype")).c_str()));
   }
   return array;
 }
@@ -137,7 +137,7 @@ template <class T>
 const Array<T>& Array<T>::expect_dimensions(int count, std::string_view name) const {
   if (dimensions() != count) {
     throw InputError(fmt::format("{} has shape {}; it must have {} dimension{}", name,
-                                 nb::str(object_.attr("shape")).c_str(), count,
+                                 nb::repr(object_.attr("shape")).c_str(), count,
                                  count == 1 ? "" : "s"));
   }
   return *this;

@@ -1,6 +1,7 @@
 // The text form of a Signal: one table of spellings, which the printer and the parser both read.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

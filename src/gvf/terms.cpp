@@ -200,7 +200,11 @@ class Binder {
              node.start);
       }
     } else {
-      const std::string name = place == Place::next ? node.name + "_next" : node.name;
+      // A channel with a twin for S' is a state term, which a continuation reads on arrival.
+      const std::string twin = node.name + "_next";
+      const bool next =
+          place == Place::next || (place == Place::arrival && channels_.contains(twin));
+      const std::string& name = next ? twin : node.name;
       const auto found = channels_.find(name);
       if (found == channels_.end()) fail_unknown_channel(name);
       run = found->second;

@@ -205,7 +205,7 @@ void Horde::Engine::enqueue(const Transition& transition, float* predictions) {
           .terminates = transition.ending == Ending::terminates,
           .clears_traces = transition.ending != Ending::continues,
           .action = transition.action,
-          .behaviour = roster->needs_behaviour ? transition.behaviour : 1,
+          .inverse_behaviour = roster->needs_behaviour ? 1 / transition.behaviour : 1,
           .step = steps++,
           .inputs = inputs,
           .predictions = predictions};
@@ -225,7 +225,7 @@ void Horde::Engine::set_step_sizes(kernels::Tick& tick, float squared_length) {
                                    std::clamp<double>(squared_length, kShortest, kLongest));
   tick.step_size = tick.weighted_step_size = static_cast<float>(kRate / scales.squared_length);
   if (!roster->needs_behaviour) return;
-  const double squared_ratio = 1 / (double{tick.behaviour} * tick.behaviour);
+  const double squared_ratio = double{tick.inverse_behaviour} * tick.inverse_behaviour;
   scales.ratios = std::min(scales.ratios + 1, double{kRatioMemory});
   scales.squared_ratio += (squared_ratio - scales.squared_ratio) / scales.ratios;
   tick.weighted_step_size *= static_cast<float>(std::min(1.0, 1 / (kRate * scales.squared_ratio)));

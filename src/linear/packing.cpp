@@ -190,6 +190,8 @@ kernels::Panel outline(const Plan& plan, std::span<const Member> members,
   // With few features, long records would outweigh the weights and save nothing.
   panel.longest_block =
       std::clamp<int>(std::bit_floor<unsigned>(panel.features) / 2, 2, kernels::kLongestBlock);
+  panel.table_rows = std::int64_t{panel.features} + kernels::kTableScalars +
+                     kernels::kRecordRows * (panel.longest_block + kernels::kSpareRecords);
   panel.width = blueprint.width;
   panel.used = static_cast<int>(blueprint.lanes.size());
   panel.trace_width = blueprint.trace_width;

@@ -21,8 +21,7 @@ struct PanelMemory {
       own_rows = features * kernels::kSwiftFields + 2;
       rows_per_feature = kernels::kSwiftFields;
     } else {
-      const std::size_t table =
-          features + 3 * static_cast<std::size_t>(panel.longest_block) + 1 + kernels::kTableScalars;
+      const std::size_t table = panel.table_rows;
       rows_per_head = panel.settings.method == kernels::Method::gradient ? 2 * table : table;
       own_rows = heads * rows_per_head;
       trace_rows = heads * table;

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 #include <new>
 
 #include "erelong/base/error.h"
@@ -88,6 +89,7 @@ Panels::Panels(const Plan& plan, std::span<const Member> members, std::vector<Bl
     connect(plan, index);
     kernels_[index].initialise(panels_[index]);
   }
+  choose_inputs(plan);
 }
 
 void Panels::allocate() {
@@ -132,31 +134,53 @@ void Panels::connect(const Plan& plan, int index) {
   panel.frozen_at = frozen_at_.data();
   std::fill_n(panel.limits, panel.width, kernels::kFrozen);
   std::fill_n(panel.limits, panel.used, kernels::kErrorLimit);
+}
 
-  panel.inputs = static_cast<int>(inputs_.size());
-  const auto add_inputs = [&](int count, TermId Plan::Question::*term, auto entry_of) {
-    for (int lane = 0; lane < count; ++lane) {
-      const bool real = lane < panel.used;
-      inputs_.push_back(real ? TermEntry{plan.questions()[lanes[lane].gvf].*term, entry_of(lane)}
-                             : TermEntry{});
+void Panels::choose_inputs(const Plan& plan) {
+  // Banks often ask about the same signals, and can then read the same inputs.
+  std::map<std::vector<TermEntry>, int> known;
+  std::vector<TermEntry> run;
+  const auto place = [&](int Panel::*start, auto fill_run) {
+    for (int index = 0; index < size(); ++index) {
+      run.clear();
+      fill_run(panels_[index], blueprints_[index].lanes);
+      const auto [entry, is_new] = known.try_emplace(run, inputs_.size());
+      if (is_new) inputs_.insert(inputs_.end(), run.begin(), run.end());
+      panels_[index].*start = entry->second;
     }
   };
-  const auto add_for_traces = [&](TermId Plan::Question::*term, int entry) {
-    add_inputs(panel.trace_width, term, [entry](int) { return entry; });
+  using Question = Plan::Question;
+  using Lanes = std::span<const Lane>;
+  place(&Panel::cumulants, [&](const Panel& panel, Lanes lanes) {
+    for (const Lane& lane : lanes) run.push_back({plan.questions()[lane.gvf].cumulant, lane.entry});
+    run.resize(panel.width);
+  });
+  const auto add_for_traces = [&](const Panel& panel, Lanes lanes, TermId Question::*term,
+                                  int entry) {
+    for (const Lane& lane : lanes.first(std::min(panel.used, panel.trace_width))) {
+      run.push_back({plan.questions()[lane.gvf].*term, entry});
+    }
+    run.resize(round_up(run.size(), panel.trace_width));
   };
-  add_inputs(panel.width, &Plan::Question::cumulant, [&](int lane) { return lanes[lane].entry; });
-  add_for_traces(&Plan::Question::continuation, 0);
-  if (panel.greedy || !(panel.weighted || panel.action_values)) return;
-  add_for_traces(&Plan::Question::probability, 0);
-  for (int head = 0; panel.action_values && head < panel.heads; ++head) {
-    add_for_traces(&Plan::Question::policy_next, head);
-  }
+  place(&Panel::continuations, [&](const Panel& panel, Lanes lanes) {
+    add_for_traces(panel, lanes, &Question::continuation, 0);
+  });
+  place(&Panel::policies, [&](const Panel& panel, Lanes lanes) {
+    if (panel.greedy || !(panel.weighted || panel.action_values)) return;
+    add_for_traces(panel, lanes, &Question::probability, 0);
+    for (int head = 0; panel.action_values && head < panel.heads; ++head) {
+      add_for_traces(panel, lanes, &Question::policy_next, head);
+    }
+  });
 }
 
 void Panels::set_frozen_at(int column, std::int64_t step) {
+  const auto [index, lane] = places_[column];
+  Panel& panel = panels_[index];
+  const bool frozen = step != kNotFrozen;
+  panel.frozen += static_cast<int>(frozen) - static_cast<int>(frozen_at_[column] != kNotFrozen);
+  panel.limits[lane] = frozen ? kernels::kFrozen : kernels::kErrorLimit;
   frozen_at_[column] = step;
-  const auto [panel, lane] = places_[column];
-  panels_[panel].limits[lane] = step == kNotFrozen ? kernels::kErrorLimit : kernels::kFrozen;
 }
 
 void Panels::adopt(int column, const Panels& other, int other_column) {

@@ -66,6 +66,7 @@ class Panels {
 
   void allocate();
   void connect(const Plan& plan, int index);
+  void choose_inputs(const Plan& plan);
 
   std::vector<Blueprint> blueprints_;
   std::vector<kernels::Panel> panels_;

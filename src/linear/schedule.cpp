@@ -25,7 +25,7 @@ int choose_block(const Panels& panels, int features, bool sparse, int active) {
   const double rows = sparse ? std::min<double>(features, kTraceLife * active) : features;
   const double bitmap = sparse ? features / 64.0 : 0;
   double once = 0;
-  double each = sparse ? active : features / kLanesPerCycle;
+  double each = sparse ? active : features / 2.0;
   int longest = 1;
   for (const Panel& panel : panels.all()) {
     if (panel.settings.method >= Method::swift) continue;

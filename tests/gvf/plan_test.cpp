@@ -105,6 +105,11 @@ TEST_F(ProgramTest, AContinuationReadsTheArrivalState) {
   EXPECT_EQ(run(program, 0), 0.7);
 }
 
+TEST(Plan, AContinuationReadsTheNextTwinOfAChannel) {
+  const Plan plan({{"a", 1, signal("level")}, {"b", 1, signal(1)}}, {{"level", "level_next"}});
+  EXPECT_EQ(plan.questions()[0].continuation, plan.questions()[1].continuation);
+}
+
 TEST_F(ProgramTest, TheNextValueOfAnActionIsTheMeanUnderItsPolicyAndZeroAtTheEnd) {
   const Plan plan({{"q", 1, 0, constant({0.25, 0.75}), true}, {"r", next(value("q")), 0}}, {});
   Program<double> program(plan, std::vector<TermEntry>{{plan.questions()[1].cumulant}});

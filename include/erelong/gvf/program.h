@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <memory>
 #include <span>
 #include <vector>
@@ -13,6 +14,8 @@ namespace erelong {
 struct TermEntry {
   TermId term = kNoTerm;
   int entry = 0;
+
+  auto operator<=>(const TermEntry&) const = default;
 };
 
 /// Appends every entry of `term` to `outputs`.

@@ -9,8 +9,8 @@
 namespace erelong {
 
 /// A stateless expression over one transition, whose value is a vector of numbers. Copies share
-/// an immutable tree. Elementwise operations broadcast a single number, and comparisons give 0 or 1.
-/// docs/questions.md has the text form.
+/// an immutable tree. Elementwise operations broadcast a single number, and comparisons give 0
+/// or 1. docs/questions.md has the text form.
 class Signal {
  public:
   static constexpr int kMaxDepth = 2'000;
@@ -40,7 +40,8 @@ Signal constant(std::vector<double> numbers);
 
 /// `count` entries of the transition's signals, from `index`.
 Signal signal(int index, int count = 1);
-/// A named channel of the transition's signals. Under `next` it reads the channel NAME_next.
+/// A named channel of the transition's signals. Under `next` it reads the channel NAME_next, and so
+/// does a continuation if there is one.
 Signal signal(std::string name);
 /// The observation in S, as it was given.
 Signal observation();

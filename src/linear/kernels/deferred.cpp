@@ -46,6 +46,7 @@ class Learner {
 
  private:
   using Head = DeferredWeights<N, T, kForm>;
+  using Products = typename Head::Products;
   using V = Lanes<N>;
   using S = Lanes<T>;
   static constexpr bool kGradient = Head::kGradient;
@@ -75,6 +76,9 @@ class Learner {
   [[nodiscard]] float* peak_emphasis() const { return first_.z.scalar(4); }
   [[nodiscard]] float* trace_squared() const { return first_.z.scalar(3); }
   [[nodiscard]] static float* second_by_trace(const Head& first) { return first.h.scalar(2); }
+  // Action values pass these along within a tick.
+  [[nodiscard]] float* mean_value_next() const { return first_.w.scalar(3); }
+  [[nodiscard]] static float* policy_next(const Head& head) { return head.z.scalar(5); }
 
   /// Ends the block, and multiplies the second weights out if their scale is below `faint`.
   static void flush(Panel& panel, const Stream& stream, float faint) {
@@ -84,7 +88,7 @@ class Learner {
       const Head weights(panel, head);
       if (pending(panel) > 0) weights.flush(stream, pending(panel));
       if (!rescales) continue;
-      for (std::ptrdiff_t f = 0; f < panel.features; ++f) rescale(weights.h.rows() + f * N);
+      for (std::ptrdiff_t f = 0; f < panel.features; ++f) rescale(weights.h.rows(panel) + f * N);
       rescale(weights.h.here());
       rescale(second_by_trace(weights));
     }
@@ -93,39 +97,86 @@ class Learner {
   }
 
   ERELONG_INLINE void step() const {
-    const int taken = panel_.action_values && tick_.learns ? tick_.action : 0;
+    if (!tick_.learns) [[unlikely]]
+      return jump();
+    const int taken = panel_.action_values ? tick_.action : 0;
     const Head here(panel_, taken);
+    report<N>(panel_, taken, here.w.here(), tick_.predictions);
+    // The next panel writes just after this one, and most likely to memory that is not cached.
+    for (int lane = 0; lane < N; lane += 16)
+      __builtin_prefetch(tick_.predictions + panel_.columns[0] + N + lane, 1);
     // How far the last update moved this value, which `before` is about to forget.
     const V drift = load<N>(here.w.here()) - load<N>(here.w.before());
+    const Products next = here.gathered_products(k_ + 1, gram_next_);
+    if (kForm == Form::corrected || panel_.action_values) here.set_before(next);
+    const Inputs<T> inputs(panel_, tick_);
+    if (panel_.action_values) [[unlikely]]
+      average_actions();
+    const V value_next = panel_.action_values ? load<N>(mean_value_next()) : next.value;
+    record_update(here, inputs, value_next, drift);
+    if (panel_.action_values) [[unlikely]]
+      share_update();
+    here.move_on(next, k_, gram_next_);
+  }
+
+  [[gnu::noinline]] void look_ahead(const Head& weights) const {
+    weights.set_before(weights.gathered_products(k_ + 1, gram_next_));
+  }
+
+  [[gnu::noinline]] void move_on(const Head& weights) const {
+    weights.move_on(weights.before(), k_, gram_next_);
+  }
+
+  /// Reaches the next slot with no update.
+  [[gnu::noinline]] void jump() const {
     for (int head = 0; head < panel_.heads; ++head) {
       const Head weights(panel_, head);
-      if (tick_.learns) report<N>(panel_, head, weights.w.here(), tick_.predictions);
-      weights.set_before(weights.gathered_products(k_ + 1, gram_next_));
-    }
-    if (tick_.learns) {
-      record_update(here, taken, drift);
-    } else {
-      record_nothing();
-    }
-    for (int head = 0; head < panel_.heads; ++head) {
-      const Head weights(panel_, head);
-      typename Head::Products products = weights.before();
-      weights.apply(products, k_, gram_next_ + 1);
-      weights.set_here(products);
+      look_ahead(weights);
+      store<T>(weights.z.along_trace(k_), 1.0F);
+      store<T>(weights.z.along_features(k_), 0.0F);
+      std::memset(weights.w.along_trace(k_), 0, 2 * sizeof(V));
+      std::memset(weights.h.along_trace(k_), 0, 2 * sizeof(V));
+      move_on(weights);
     }
   }
 
-  [[gnu::noinline]] void record_nothing() const {
+  /// Reads the heads of the actions not taken, and finds Σ π(a|S') q(S', a).
+  [[gnu::noinline]] void average_actions() const {
+    for (int head = 0; head < panel_.heads; ++head) {
+      if (head == tick_.action) continue;
+      const Head weights(panel_, head);
+      report<N>(panel_, head, weights.w.here(), tick_.predictions);
+      look_ahead(weights);
+    }
+    const Greedy best = panel_.greedy ? greedy(true) : Greedy();
+    V mean = 0.0F;
     for (int head = 0; head < panel_.heads; ++head) {
       const Head weights(panel_, head);
-      store<T>(weights.z.along_trace(k_), 1.0F);
+      const S probability = panel_.greedy ? best.probability(weights.w.before())
+                                          : Inputs<T>(panel_, tick_).probability_next(head);
+      store<T>(policy_next(weights), known(probability));
+      mean = mul_add(load<N>(weights.w.before()), probability, mean);
+    }
+    store<N>(mean_value_next(), mean);
+  }
+
+  /// Gives the heads of the actions not taken the same update, but with x = 0 in them. The part
+  /// along x' goes to each head by its probability.
+  [[gnu::noinline]] void share_update() const {
+    const Head here(panel_, tick_.action);
+    const V along_next = load<N>(here.w.along_features(k_));
+    for (int head = 0; head < panel_.heads; ++head) {
+      const Head weights(panel_, head);
+      if constexpr (kGradient) {
+        store<N>(weights.w.along_features(k_), along_next * load<T>(policy_next(weights)));
+      }
+      if (head == tick_.action) continue;
+      store<T>(weights.z.along_trace(k_), load<T>(here.z.along_trace(k_)));
       store<T>(weights.z.along_features(k_), 0.0F);
-      const auto clear = [&](const Table<N>& table) {
-        store<N>(table.along_trace(k_), 0.0F);
-        store<N>(table.along_features(k_), 0.0F);
-      };
-      clear(weights.w);
-      clear(weights.h);
+      store<N>(weights.w.along_trace(k_), load<N>(here.w.along_trace(k_)));
+      store<N>(weights.h.along_trace(k_), load<N>(here.h.along_trace(k_)));
+      store<N>(weights.h.along_features(k_), 0.0F);
+      move_on(weights);
     }
   }
 
@@ -156,8 +207,8 @@ class Learner {
 
   [[nodiscard]] ERELONG_INLINE S ratio(const Head& here, const Inputs<T>& inputs) const {
     if (!panel_.weighted) return 1.0F;
-    return (panel_.greedy ? greedy(false).probability(here.w.here()) : inputs.probability()) /
-           tick_.behaviour;
+    return (panel_.greedy ? greedy(false).probability(here.w.here()) : inputs.probability()) *
+           tick_.inverse_behaviour;
   }
 
   /// What differs between the rules' traces. `weight` is the ratio for state values and 1 for
@@ -168,7 +219,6 @@ class Learner {
     const S gamma = load<T>(continuation_here());
     const S decay = gamma * lambda * rho;
     if constexpr (kForm == Form::corrected) {
-      error_weight = 1.0F;
       return {decay, weight * alpha * (1.0F - decay * load<T>(here.z.here()))};
     }
     if (kForm == Form::plain && settings_.method != Method::td) {
@@ -190,27 +240,13 @@ class Learner {
     return {decay, weight};
   }
 
-  ERELONG_INLINE void record_update(const Head& here, int taken, const V& drift) const {
-    const Inputs<T> inputs(panel_, tick_);
-    const Greedy best_next = panel_.greedy ? greedy(true) : Greedy();
-    const auto policy_next = [&](int head) ERELONG_LAMBDA {
-      if (panel_.greedy) return best_next.probability(Head(panel_, head).w.before());
-      return panel_.action_values ? inputs.probability_next(head) : S(1.0F);
-    };
-    V value_next = load<N>(first_.w.before());
-    if (panel_.action_values) {
-      value_next = 0.0F;
-      for (int head = 0; head < panel_.heads; ++head) {
-        value_next = mul_add(load<N>(Head(panel_, head).w.before()), policy_next(head), value_next);
-      }
-    }
+  ERELONG_INLINE void record_update(const Head& here, const Inputs<T>& inputs, const V& value_next,
+                                    const V& drift) const {
     const S given_rho = ratio(here, inputs);
     // Adding this zero turns the continuation to NaN, and so freezes the lane, when the ratio is.
     const S given_gamma = inputs.continuation() + 0.0F * given_rho;
-    const V error =
+    const V delta =
         td_error(load<N>(inputs.cumulants()), given_gamma, value_next, load<N>(here.w.here()));
-    const V limits = watch<N>(panel_, tick_, error);
-    const V delta = unless_frozen(limits, error);
     const S rho = known(given_rho);
     const S gamma_next = known(given_gamma);
 
@@ -221,32 +257,33 @@ class Learner {
     const TraceUpdate trace = trace_update(here, rho, weight, alpha, error_weight);
     store<T>(continuation_here(), tick_.clears_traces ? S(0.0F) : gamma_next);
 
-    V along_trace = delta * error_weight;
-    V along_features = 0.0F;
+    store<T>(here.z.along_trace(k_), trace.decay);
+    store<T>(here.z.along_features(k_), trace.gain);
     if constexpr (kForm == Form::corrected) {
-      along_trace = delta + unless_frozen(limits, drift);
-      along_features = unless_frozen(limits, drift * (weight * -alpha));
-    } else if constexpr (kGradient) {
-      const V second = record_second(here, taken, trace, delta, limits, alpha);
-      along_features = second * (gamma_next * (-alpha * (1 - settings_.trace_decay)));
+      store<N>(here.w.along_trace(k_), delta + drift);
+      store<N>(here.w.along_features(k_), drift * (weight * -alpha));
+    } else {
+      store<N>(here.w.along_trace(k_), delta * error_weight);
     }
-    for (int head = 0; head < panel_.heads; ++head) {
-      const Head weights(panel_, head);
-      const float mask = head == taken ? 1 : 0;
-      store<T>(weights.z.along_trace(k_), trace.decay);
-      store<T>(weights.z.along_features(k_), trace.gain * mask);
-      store<N>(weights.w.along_trace(k_), along_trace);
-      if constexpr (kForm != Form::plain) {
-        const S share = kGradient ? known(policy_next(head)) : S(mask);
-        store<N>(weights.w.along_features(k_), along_features * share);
-      }
+    if constexpr (kGradient) {
+      const S correction = gamma_next * (-alpha * (1 - settings_.trace_decay));
+      store<N>(here.w.along_features(k_), record_second(here, trace, delta, alpha) * correction);
     }
+    if (watch<N>(panel_, tick_, delta)) [[unlikely]]
+      cancel_frozen(here);
+  }
+
+  [[gnu::noinline]] void cancel_frozen(const Head& here) const {
+    float* const changes[] = {here.w.along_trace(k_), here.w.along_features(k_),
+                              here.h.along_trace(k_), here.h.along_features(k_),
+                              second_by_trace(first_)};
+    for (float* const row : changes) store<N>(row, unless_frozen<N>(panel_, load<N>(row)));
   }
 
   /// h ← (1 − α β) h + α (δ z − (h·x) x). Returns h·z from before that, which a recurrence carries
   /// from tick to tick along with z·z, so that neither needs a pass over the features.
-  ERELONG_INLINE V record_second(const Head& here, int taken, const TraceUpdate& trace,
-                                 const V& delta, const V& limits, float alpha) const {
+  ERELONG_INLINE V record_second(const Head& here, const TraceUpdate& trace, const V& delta,
+                                 float alpha) const {
     constexpr float kLeastKept = 1e-6F;
     const float rate = settings_.second_step_size > 0 ? settings_.second_step_size : alpha;
     const float kept = 1 - rate * settings_.regularisation;
@@ -261,15 +298,12 @@ class Learner {
         trace.decay * trace.decay * load<T>(trace_squared()) + trace.gain * (old_trace_x + trace_x);
     const V second_z = load<N>(second_by_trace(first_)) * trace.decay + second_x * trace.gain;
     const V along_trace = delta * stored_rate;
-    const V along_features = unless_frozen(limits, second_x * (-scale * stored_rate));
+    const V along_features = second_x * (-scale * stored_rate);
     store<T>(trace_squared(), squared);
     store<N>(second_by_trace(first_), second_z + along_trace * squared + along_features * trace_x);
-    for (int head = 0; head < panel_.heads; ++head) {
-      const Head weights(panel_, head);
-      store<N>(weights.h.along_trace(k_), along_trace);
-      store<N>(weights.h.along_features(k_), along_features * (head == taken ? 1.0F : 0.0F));
-    }
-    return unless_frozen(limits, second_z * scale);
+    store<N>(here.h.along_trace(k_), along_trace);
+    store<N>(here.h.along_features(k_), along_features);
+    return second_z * scale;
   }
 
   Panel& panel_;

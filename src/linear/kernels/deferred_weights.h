@@ -27,37 +27,33 @@ template <int N>
 class Table {
  public:
   ERELONG_INLINE Table(void* memory, std::ptrdiff_t index, const Panel& panel)
-      : block_(std::ptrdiff_t{panel.longest_block} * N),
-        rows_(static_cast<float*>(memory) +
-              index * (std::ptrdiff_t{panel.features + 1 + kTableScalars} * N + 3 * block_)),
-        records_(rows_ + std::ptrdiff_t{panel.features} * N) {}
+      : scalars_(static_cast<float*>(memory) + (index * panel.table_rows + panel.features) * N) {}
 
   /// The vector as it was when the block began.
-  [[nodiscard]] ERELONG_INLINE float* rows() const { return rows_; }
-  /// d(k); for the trace, c(k).
-  [[nodiscard]] ERELONG_INLINE float* along_trace(std::ptrdiff_t k) const {
-    return records_ + k * N;
-  }
-  /// p(k); for the trace, r(k).
-  [[nodiscard]] ERELONG_INLINE float* along_features(std::ptrdiff_t k) const {
-    return records_ + block_ + k * N;
-  }
-  /// The product of `rows` with slot k of the block.
-  [[nodiscard]] ERELONG_INLINE float* gathered(std::ptrdiff_t k) const {
-    return records_ + 2 * block_ + k * N;
+  [[nodiscard]] ERELONG_INLINE float* rows(const Panel& panel) const {
+    return scalars_ - std::ptrdiff_t{panel.features} * N;
   }
   /// The vector's product with the current slot: now, and before the last update.
   [[nodiscard]] ERELONG_INLINE float* here() const { return scalar(0); }
   [[nodiscard]] ERELONG_INLINE float* before() const { return scalar(1); }
   /// Rows 2 and on belong to the rule.
-  [[nodiscard]] ERELONG_INLINE float* scalar(std::ptrdiff_t i) const {
-    return records_ + 3 * block_ + (1 + i) * N;
+  [[nodiscard]] ERELONG_INLINE float* scalar(std::ptrdiff_t i) const { return scalars_ + i * N; }
+
+  /// The product of `rows` with slot k of the block.
+  [[nodiscard]] ERELONG_INLINE float* gathered(std::ptrdiff_t k) const {
+    return scalar(kTableScalars) + k * kRecord<N>;
+  }
+  /// d(k); for the trace, c(k).
+  [[nodiscard]] ERELONG_INLINE float* along_trace(std::ptrdiff_t k) const {
+    return gathered(k) + N;
+  }
+  /// p(k); for the trace, r(k).
+  [[nodiscard]] ERELONG_INLINE float* along_features(std::ptrdiff_t k) const {
+    return along_trace(k) + N;
   }
 
  private:
-  std::ptrdiff_t block_;
-  float* rows_;
-  float* records_;
+  float* scalars_;
 };
 
 /// One head of a panel with N lanes of weights and T of traces.
@@ -83,7 +79,7 @@ class DeferredWeights {
   /// Fills `gathered` for `count` slots from slot k of the block.
   ERELONG_INLINE void gather(const Stream& stream, int k, int count) const {
     each_table([&]<int kLanes>(const Table<kLanes>& table) {
-      gather_slots<kLanes>(table.rows(), panel_.features, stream.slots, stream.mask,
+      gather_slots<kLanes>(table.rows(panel_), panel_.features, stream.slots, stream.mask,
                            panel_.block_start + k, count, k > 1 ? table.gathered(k - 1) : nullptr,
                            table.gathered(k));
     });
@@ -98,7 +94,7 @@ class DeferredWeights {
   [[nodiscard]] ERELONG_INLINE Lanes<N> staged_value(int k, const Slot& slot) const {
     const auto product = [&]<int kLanes>(const Table<kLanes>& table) {
       float lanes[kLanes];
-      gather_slots<kLanes>(table.rows(), panel_.features, &slot, 0, 0, 1,
+      gather_slots<kLanes>(table.rows(panel_), panel_.features, &slot, 0, 0, 1,
                            k > 1 ? table.gathered(k - 1) : nullptr, lanes);
       return load<kLanes>(lanes);
     };
@@ -120,13 +116,15 @@ class DeferredWeights {
     }
   }
 
-  [[nodiscard]] ERELONG_INLINE Products before() const {
-    return read(w.before(), z.before(), h.before());
-  }
   ERELONG_INLINE void set_before(const Products& products) const {
     write(products, w.before(), z.before(), h.before());
   }
-  ERELONG_INLINE void set_here(const Products& products) const {
+  [[nodiscard]] ERELONG_INLINE Products before() const {
+    return read(w.before(), z.before(), h.before());
+  }
+  /// Ends tick k, once its update is recorded. `products` are those of the next slot.
+  ERELONG_INLINE void move_on(Products products, int k, const float* gram) const {
+    apply(products, k, gram + 1);
     write(products, w.here(), z.here(), h.here());
   }
 
@@ -135,19 +133,40 @@ class DeferredWeights {
     const Lanes<N> lead = unwind<kForm>(w, count, 0.0F);
     const Lanes<N> second_lead = kGradient ? unwind<Form::corrected>(h, count, 0.0F) : lead;
     const Lanes<T> fade = unwind<Form::plain, true>(z, count, 1.0F);
-    std::uint64_t* const live = panel_.live + head_ * ((panel_.features + 63) / 64);
-    carry_trace(stream.sparse ? live : nullptr, lead, second_lead, fade);
-    const auto scatter = [&]<int kLanes>(const Table<kLanes>& table, int slots,
-                                         std::uint64_t* bits) {
-      scatter_slots<kLanes>(table.rows(), panel_.features, stream, panel_.block_start, slots,
-                            table.gathered(0), bits);
+    const int slots = kGradient ? count + 1 : count;
+    if (stream.sparse) {
+      std::uint64_t* const live = panel_.live + head_ * ((panel_.features + 63) / 64);
+      carry_trace(live, lead, second_lead, fade);
+      const std::int64_t first = panel_.block_start;
+      scatter_sparse<N>(w.rows(panel_), stream, first, slots, w.gathered(0), nullptr);
+      if (kGradient)
+        scatter_sparse<N>(h.rows(panel_), stream, first, count, h.gathered(0), nullptr);
+      scatter_sparse<T>(z.rows(panel_), stream, first, count, z.gathered(0), live);
+      return;
+    }
+    const float* xs[kLongestBlock + kSpareRecords];
+    for (int k = 0; k < slots; ++k)
+      xs[k] = stream.slots[(panel_.block_start + k) & stream.mask].dense;
+    if constexpr (T > 1) carry_trace(nullptr, lead, second_lead, fade);
+    // A shared trace is just one more vector of features to add.
+    const auto scatter = [&]<int kLanes>(const Table<kLanes>& table, int last,
+                                         const Lanes<kLanes>& of_trace) ERELONG_LAMBDA {
+      xs[last] = z.rows(panel_);
+      store<kLanes>(table.gathered(last), of_trace);
+      scatter_dense<kLanes>(table.rows(panel_), panel_.features, xs, T == 1 ? last + 1 : last,
+                            table.gathered(0));
     };
-    scatter(w, kGradient ? count + 1 : count, nullptr);
-    if constexpr (kGradient) scatter(h, count, nullptr);
-    scatter(z, count, live);
+    scatter(w, slots, lead);
+    if constexpr (kGradient) scatter(h, count, second_lead);
+    if constexpr (T == 1) {
+      float* const trace = z.rows(panel_);
+      _Pragma("omp simd") for (int f = 0; f < panel_.features; ++f) trace[f] *= fade;
+    }
+    scatter_dense<T>(z.rows(panel_), panel_.features, xs, count, z.gathered(0));
   }
 
   Table<N> w;
+  /// The same as `w` when the rule has no second weights.
   Table<N> h;
   Table<T> z;
 
@@ -197,30 +216,31 @@ class DeferredWeights {
   ERELONG_INLINE void carry_trace(std::uint64_t* live, const Lanes<N>& lead,
                                   const Lanes<N>& second_lead, const Lanes<T>& fade) const {
     const auto carry = [&]<int kRun>(std::ptrdiff_t feature) ERELONG_LAMBDA {
-      const Lanes<T* kRun> trace = load<T * kRun>(z.rows() + feature * T);
+      const Lanes<T* kRun> trace = load<T * kRun>(z.rows(panel_) + feature * T);
       const auto add = [&](float* row, const Lanes<N>& amount) ERELONG_LAMBDA {
         store<N * kRun>(row, mul_add(trace, amount, load<N * kRun>(row)));
       };
-      add(w.rows() + feature * N, lead);
-      if constexpr (kGradient) add(h.rows() + feature * N, second_lead);
+      add(w.rows(panel_) + feature * N, lead);
+      if constexpr (kGradient) add(h.rows(panel_) + feature * N, second_lead);
       // Far below what a float can add to a weight; dropping it lets a sparse row leave the pass.
       constexpr float kNegligible = 1e-18F;
       const Lanes<T* kRun> faded = trace * fade;
       const Lanes<T* kRun> kept = if_at_most(magnitude(faded), kNegligible, 0.0F, faded);
-      store<T * kRun>(z.rows() + feature * T, kept);
+      store<T * kRun>(z.rows(panel_) + feature * T, kept);
       return differ(kept, 0.0F);
     };
     const auto carry_row = [&](std::ptrdiff_t feature) ERELONG_LAMBDA {
-      return differ(load<T>(z.rows() + feature * T), 0.0F) && carry.template operator()<1>(feature);
+      return differ(load<T>(z.rows(panel_) + feature * T), 0.0F) &&
+             carry.template operator()<1>(feature);
     };
     const int features = panel_.features;
     int feature = 0;
     if constexpr (N == 1) {
       // A run of single lanes is cheaper to carry whole than to pick rows from.
       for (; feature + 64 <= features; feature += 64) {
-        if (live != nullptr && live[feature / 64] == 0) continue;
+        if (live[feature / 64] == 0) continue;
         const bool kept = carry.template operator()<64>(feature);
-        if (live != nullptr) live[feature / 64] = kept ? ~std::uint64_t{0} : 0;
+        live[feature / 64] = kept ? ~std::uint64_t{0} : 0;
       }
     } else if (live != nullptr) {
       return for_live(live, features, carry_row);

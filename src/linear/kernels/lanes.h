@@ -59,6 +59,13 @@ struct Pack {
     ERELONG_UNROLL for (int i = 0; i < kCount; ++i) part[i] = all - Register{};
   }
 
+  // GCC would copy the whole through memory, in pieces too small to be read back quickly.
+  ERELONG_INLINE Pack(const Pack& other) { *this = other; }
+  ERELONG_INLINE Pack& operator=(const Pack& other) {  // NOLINT(bugprone-unhandled-self-assignment)
+    ERELONG_UNROLL for (int i = 0; i < kCount; ++i) part[i] = other.part[i];
+    return *this;
+  }
+
   template <class Function, class... Packs>
   ERELONG_INLINE static Pack map(Function function, const Packs&... packs) {
     Pack result;
@@ -94,17 +101,28 @@ struct Pack {
   ERELONG_INLINE friend Pack shift_bits(const Pack& a, int places) {
     return map([places](Register x) { return Register(Integers(x) << places); }, a);
   }
+  /// True when no lane is NaN or above `bound` in size. May be false when several come close.
+  ERELONG_INLINE friend bool surely_within(const Pack& a, float bound) {
+    Pack squares = a * a;
+    ERELONG_UNROLL for (int i = kCount - 1; i > 0; --i) squares.part[(i - 1) / 2] +=
+        squares.part[i];
+    return !any(!(squares.part[0] <= bound * bound / 2));
+  }
   ERELONG_INLINE friend bool differ(const Pack& a, const Pack& b) {
     Integers unequal = a.part[0] != b.part[0];
     ERELONG_UNROLL for (int i = 1; i < kCount; ++i) unequal |= a.part[i] != b.part[i];
+    return any(unequal);
+  }
+
+  ERELONG_INLINE static bool any(Integers truths) {
 #ifdef __AVX512F__
     if constexpr (kWidth == 16)
-      return _mm512_test_epi32_mask(__m512i(unequal), __m512i(unequal)) != 0;
+      return _mm512_test_epi32_mask(__m512i(truths), __m512i(truths)) != 0;
 #endif
 #ifdef __AVX2__
-    if constexpr (kWidth == 8) return _mm256_movemask_ps(__m256(unequal)) != 0;
+    if constexpr (kWidth == 8) return _mm256_movemask_ps(__m256(truths)) != 0;
 #endif
-    return (unequal[0] | unequal[1] | unequal[2] | unequal[3]) != 0;
+    return (truths[0] | truths[1] | truths[2] | truths[3]) != 0;
   }
 };
 
@@ -119,6 +137,7 @@ ERELONG_INLINE float magnitude(float a) { return __builtin_fabsf(a); }
 ERELONG_INLINE float shift_bits(float a, int places) {
   return __builtin_bit_cast(float, __builtin_bit_cast(std::uint32_t, a) << places);
 }
+ERELONG_INLINE bool surely_within(float a, float bound) { return magnitude(a) <= bound; }
 ERELONG_INLINE bool differ(float a, float b) { return a != b; }
 
 /// `b` when either is NaN.

@@ -61,7 +61,7 @@ class Lstd {
   void step(const Tick& tick, const Slot& slot, const Slot& next) const {
     answer(slot, tick.predictions);
     const Inputs<1> inputs(panel_, tick);
-    const float rho = panel_.weighted ? inputs.probability() / tick.behaviour : 1;
+    const float rho = panel_.weighted ? inputs.probability() * tick.inverse_behaviour : 1;
     const float gamma = inputs.continuation() + 0 * rho;
     const int taken = panel_.action_values ? tick.action : 0;
 

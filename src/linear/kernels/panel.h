@@ -38,7 +38,7 @@ struct Tick {
   bool terminates = false;
   bool clears_traces = false;
   int action = 0;
-  float behaviour = 1;
+  float inverse_behaviour = 1;
   /// The step sizes for rules that were given none.
   float step_size = 0;
   float weighted_step_size = 0;
@@ -82,9 +82,11 @@ inline constexpr float kFrozen = -1;
 
 inline constexpr int kLongestBlock = 64;
 
-// The memory of a deferred panel is made of tables: a row for each feature, then three rows for
-// each tick of the longest block and one more, then these few.
-inline constexpr int kTableScalars = 5;
+// The memory of a deferred panel is made of tables: a row for each feature, then a few rows of
+// scalars, then a record for each tick of the longest block and two more.
+inline constexpr int kTableScalars = 6;
+inline constexpr int kRecordRows = 3;
+inline constexpr int kSpareRecords = 2;
 // SwiftTD keeps this many rows for each feature, the weight first, and then two more.
 inline constexpr int kSwiftFields = 8;
 // LSTD's traces are its inverse matrix, this many vectors, and one number.
@@ -96,6 +98,7 @@ struct Panel {
   Settings settings;
   int features = 0;
   int longest_block = 0;
+  std::int64_t table_rows = 0;
   /// The number of lanes, of which the first `used` are real.
   int width = 0;
   int used = 0;
@@ -108,9 +111,12 @@ struct Panel {
   /// Importance ratios enter the update.
   bool weighted = false;
 
-  /// Where its inputs start in a tick's row: `width` cumulants, and then `trace_width` each of
-  /// γ(S'); with a policy that is not greedy, π(A|S); and for action values, π(a|S') for each a.
-  int inputs = 0;
+  /// Where its inputs start in a tick's row: `width` cumulants, and `trace_width` of γ(S').
+  int cumulants = 0;
+  int continuations = 0;
+  /// With a policy that is not greedy: `trace_width` of π(A|S), then for action values as many of
+  /// π(a|S') for each a.
+  int policies = 0;
   /// For each head and lane, the column of its prediction.
   const std::int32_t* columns = nullptr;
   /// Every lane is used, and each head's columns are consecutive.
@@ -123,6 +129,7 @@ struct Panel {
   std::uint64_t* live = nullptr;
   /// For each lane, kErrorLimit or kFrozen.
   float* limits = nullptr;
+  int frozen = 0;
   /// By column, the step at which a lane froze. `alarm` is set with it.
   std::int64_t* frozen_at = nullptr;
   bool alarm = false;

@@ -49,85 +49,119 @@ ERELONG_INLINE Lanes<N> gather(const float* table, Entries x) {
   });
 }
 
-/// How many rows of a dense table stay in the first-level cache while several slots use them.
+/// A slot's product with a table, and its amount to add, sit in a record of this many rows.
 template <int N>
-inline constexpr int kCachedRows = 4096 / N;
+inline constexpr std::ptrdiff_t kRecord = std::ptrdiff_t{kRecordRows} * N;
 
-/// The products with `count` slots from `slots[first & mask]` on, one row of `products` for each.
-/// `previous` is the product with the slot before them, or null when that is out of date.
+/// The heart of a matrix product: for i below `kRows`, out(i) = Σ_j factor(i, j) × in(j), added to
+/// out(i) if `adds`. Each row of `in` is loaded once for all of them, and each lane sums in the
+/// order of j, so the result does not depend on `kRows`.
+template <int N, int kRows, class Out, class Factor, class In>
+ERELONG_INLINE void multiply_tile(bool adds, int count, Out out, Factor factor, In in) {
+  constexpr int kMostLanes = 8 * kRegisterWidth / kRows;
+  constexpr int kLanes = N < kMostLanes ? N : kMostLanes;
+  for (int lane = 0; lane < N; lane += kLanes) {
+    Lanes<kLanes> sums[kRows];
+    ERELONG_UNROLL for (int i = 0; i < kRows; ++i) {
+      sums[i] = adds ? load<kLanes>(out(i) + lane) : Lanes<kLanes>(0.0F);
+    }
+    _Pragma("GCC unroll 2") for (std::ptrdiff_t j = 0; j < count; ++j) {
+      const Lanes<kLanes> row = load<kLanes>(in(j) + lane);
+      ERELONG_UNROLL for (int i = 0; i < kRows; ++i) sums[i] = mul_add(row, factor(i, j), sums[i]);
+    }
+    ERELONG_UNROLL for (int i = 0; i < kRows; ++i) store<kLanes>(out(i) + lane, sums[i]);
+  }
+}
+
+template <int N>
+ERELONG_INLINE void gather_dense(const float* table, int features, const Slot* slots,
+                                 std::int64_t mask, std::int64_t first, int count,
+                                 float* products) {
+  // This many rows stay in the first-level cache while all the slots use them.
+  constexpr int kCachedRows = 4096 / N;
+  for (std::ptrdiff_t f = 0; f < features; f += kCachedRows) {
+    const auto rows = static_cast<int>(features - f < kCachedRows ? features - f : kCachedRows);
+    const auto x = [&](std::ptrdiff_t k) { return slots[(first + k) & mask].dense + f; };
+    const auto tile = [&]<int kSlots>(std::ptrdiff_t k) ERELONG_LAMBDA {
+      const float* const xs[2] = {x(k), x(k + kSlots - 1)};
+      multiply_tile<N, kSlots>(
+          f > 0, rows, [&](int i) { return products + (k + i) * kRecord<N>; },
+          [&](int i, std::ptrdiff_t j) { return xs[i][j]; },
+          [&](std::ptrdiff_t j) { return table + (f + j) * N; });
+    };
+    std::ptrdiff_t k = 0;
+    if constexpr (N >= 32) {
+      for (; k + 2 <= count; k += 2) tile.template operator()<2>(k);
+      if (k < count) tile.template operator()<1>(k);
+    } else {
+      for (; k < count; ++k) {
+        float* const product = products + k * kRecord<N>;
+        const Lanes<N> part = gather<N>(table + f * N, x(k), rows);
+        store<N>(product, f > 0 ? part + load<N>(product) : part);
+      }
+    }
+  }
+}
+
+/// The products with `count` slots from `slots[first & mask]` on, one record of `products` for
+/// each. `previous` is the product with the slot before them, or null when that is out of date.
 template <int N>
 [[gnu::noinline]] void gather_slots(const float* table, int features, const Slot* slots,
                                     std::int64_t mask, std::int64_t first, int count,
                                     const float* previous, float* products) {
-  if (slots[first & mask].dense == nullptr) {
-    for (std::ptrdiff_t k = 0; k < count; ++k) {
-      const Slot& slot = slots[(first + k) & mask];
-      const bool relative = slot.relative && previous != nullptr;
-      Lanes<N> product = gather<N>(table, relative ? slot.changes : slot.entries);
-      if (relative) product = product + load<N>(previous);
-      store<N>(products + k * N, product);
-      previous = products + k * N;
-    }
-    return;
+  if (slots[first & mask].dense != nullptr) {
+    return gather_dense<N>(table, features, slots, mask, first, count, products);
   }
-  for (std::ptrdiff_t f = 0; f < features; f += kCachedRows<N>) {
-    const auto rows =
-        static_cast<int>(features - f < kCachedRows<N> ? features - f : kCachedRows<N>);
-    for (std::ptrdiff_t k = 0; k < count; ++k) {
-      Lanes<N> product = gather<N>(table + f * N, slots[(first + k) & mask].dense + f, rows);
-      if (f > 0) product = product + load<N>(products + k * N);
-      store<N>(products + k * N, product);
-    }
+  for (std::ptrdiff_t k = 0; k < count; ++k, products += kRecord<N>) {
+    const Slot& slot = slots[(first + k) & mask];
+    const bool relative = slot.relative && previous != nullptr;
+    Lanes<N> product = gather<N>(table, relative ? slot.changes : slot.entries);
+    if (relative) product = product + load<N>(previous);
+    store<N>(products, product);
+    previous = products;
   }
 }
 
-/// Adds to `kRun` consecutive numbers of the table, which are either whole rows or, in a table of
-/// one lane, as many features.
-template <int N, int kRun>
-ERELONG_INLINE void scatter_run(float* table, std::ptrdiff_t feature, const float* const* xs,
-                                int count, const float* amounts) {
-  constexpr int kAcross = N == 1 ? kRun : N;
-  constexpr int kRows = kRun / kAcross;
-  float* const run = table + feature * N;
-  Lanes<kAcross> sums[kRows];
-  ERELONG_UNROLL for (int j = 0; j < kRows; ++j) sums[j] = load<kAcross>(run + j * kAcross);
-  for (std::ptrdiff_t k = 0; k < count; ++k) {
-    const Lanes<N> amount = load<N>(amounts + k * N);
-    ERELONG_UNROLL for (int j = 0; j < kRows; ++j) {
-      sums[j] = mul_add(load<kAcross / N>(xs[k] + feature + j), amount, sums[j]);
-    }
-  }
-  ERELONG_UNROLL for (int j = 0; j < kRows; ++j) store<kAcross>(run + j * kAcross, sums[j]);
-}
-
+/// Adds xs[k] × (record k of `amounts`) to the table, for k below `count`.
 template <int N>
-ERELONG_INLINE void scatter_dense(float* table, int features, const Stream& stream,
-                                  std::int64_t first, int count, const float* amounts) {
-  const float* xs[kLongestBlock + 1];
-  for (int k = 0; k < count; ++k) xs[k] = stream.slots[(first + k) & stream.mask].dense;
-  constexpr int kRun = N == 1 ? 32 : 64;
-  int f = 0;
-  for (; f + kRun / N <= features; f += kRun / N)
-    scatter_run<N, kRun>(table, f, xs, count, amounts);
-  for (; f < features; ++f) scatter_run<N, N>(table, f, xs, count, amounts);
+[[gnu::noinline]] void scatter_dense(float* table, int features, const float* const* xs, int count,
+                                     const float* amounts) {
+  std::ptrdiff_t f = 0;
+  const auto rows = [&]<int kRows>() ERELONG_LAMBDA {
+    for (; f + kRows <= features; f += kRows) {
+      multiply_tile<N, kRows>(
+          true, count, [&](int i) { return table + (f + i) * N; },
+          [&](int i, std::ptrdiff_t k) { return xs[k][f + i]; },
+          [&](std::ptrdiff_t k) { return amounts + k * kRecord<N>; });
+    }
+  };
+  if constexpr (N == 1) {
+    constexpr int kRun = 32;
+    for (; f + kRun <= features; f += kRun) {
+      multiply_tile<kRun, 1>(
+          true, count, [&](int) { return table + f; },
+          [&](int, std::ptrdiff_t k) { return amounts[k * kRecord<N>]; },
+          [&](std::ptrdiff_t k) { return xs[k] + f; });
+    }
+  }
+  rows.template operator()<(N >= 32 ? 2 : 4)>();
+  rows.template operator()<1>();
 }
 
-/// Adds x(first + k) × (row k of `amounts`) to the table, for k below `count`. With `live`, sets
-/// the bit of each row of a sparse table that changes.
+/// Adds x(first + k) × (record k of `amounts`) to the table, for k below `count`. With `live`, sets
+/// the bit of each row that changes.
 ///
 /// A feature that stays active is added once for its whole run of slots: summing by parts,
 /// Σ x(k) a(k) = Σ (x(k) − x(k−1)) Σ_{j ≥ k} a(j).
 template <int N>
-[[gnu::noinline]] void scatter_slots(float* table, int features, const Stream& stream,
-                                     std::int64_t first, int count, const float* amounts,
-                                     std::uint64_t* live) {
-  if (!stream.sparse) return scatter_dense<N>(table, features, stream, first, count, amounts);
+[[gnu::noinline]] void scatter_sparse(float* table, const Stream& stream, std::int64_t first,
+                                      int count, const float* amounts, std::uint64_t* live) {
   Lanes<N> sum = 0.0F;
   for (std::ptrdiff_t k = count - 1; k >= 0; --k) {
     const Slot& slot = stream.slots[(first + k) & stream.mask];
     const bool relative = slot.relative && k > 0;
     const Entries x = relative ? slot.changes : slot.entries;
-    sum = sum + load<N>(amounts + k * N);
+    sum = sum + load<N>(amounts + k * kRecord<N>);
     if (!differ(sum, 0.0F)) continue;
     for (const Entry* entry = x.first; entry != x.first + x.count; ++entry) {
       float* const row = table + std::ptrdiff_t{entry->index} * N;

@@ -73,11 +73,11 @@ class Swift {
     const Inputs<N> inputs(panel_, tick);
     const V error =
         td_error(load<N>(inputs.cumulants()), inputs.continuation(), value_next, load<N>(here()));
-    const V limits = watch<N>(panel_, tick, error);
-    const V drift = unless_frozen(limits, load<N>(here()) - load<N>(before()));
+    watch<N>(panel_, tick, error);
+    const V drift = unless_frozen<N>(panel_, load<N>(here()) - load<N>(before()));
     enter(slot, drift);
     const V decay = known(inputs.continuation()) * (tick.clears_traces ? 0 : settings_.trace_decay);
-    update(unless_frozen(limits, error), drift, decay);
+    update(unless_frozen<N>(panel_, error), drift, decay);
   }
 
   /// Adds the active features to the traces, at rates that sum to at most `max_rate`.

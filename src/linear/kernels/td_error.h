@@ -20,21 +20,23 @@ ERELONG_INLINE V td_error(const V& cumulant, const S& continuation, const V& val
 template <int T>
 class Inputs {
  public:
-  ERELONG_INLINE Inputs(const Panel& panel, const Tick& tick)
-      : cumulants_(tick.inputs + panel.inputs), rest_(cumulants_ + panel.width), tick_(tick) {}
+  ERELONG_INLINE Inputs(const Panel& panel, const Tick& tick) : panel_(panel), tick_(tick) {}
 
-  [[nodiscard]] ERELONG_INLINE const float* cumulants() const { return cumulants_; }
-  [[nodiscard]] ERELONG_INLINE Lanes<T> continuation() const {
-    return tick_.terminates ? Lanes<T>(0.0F) : load<T>(rest_);
+  [[nodiscard]] ERELONG_INLINE const float* cumulants() const {
+    return tick_.inputs + panel_.cumulants;
   }
-  [[nodiscard]] ERELONG_INLINE Lanes<T> probability() const { return load<T>(rest_ + T); }
+  [[nodiscard]] ERELONG_INLINE Lanes<T> continuation() const {
+    return tick_.terminates ? Lanes<T>(0.0F) : load<T>(tick_.inputs + panel_.continuations);
+  }
+  [[nodiscard]] ERELONG_INLINE Lanes<T> probability() const {
+    return load<T>(tick_.inputs + panel_.policies);
+  }
   [[nodiscard]] ERELONG_INLINE Lanes<T> probability_next(std::ptrdiff_t action) const {
-    return load<T>(rest_ + (2 + action) * T);
+    return load<T>(tick_.inputs + panel_.policies + (1 + action) * T);
   }
 
  private:
-  const float* cumulants_;
-  const float* rest_;
+  const Panel& panel_;
   const Tick& tick_;
 };
 
@@ -49,26 +51,25 @@ ERELONG_INLINE void freeze(Panel& panel, int lane, const Tick& tick) {
   panel.limits[lane] = kFrozen;
   panel.frozen_at[panel.columns[lane]] = tick.step;
   panel.alarm = true;
+  ++panel.frozen;
 }
 
-/// Freezes each lane whose error is out of bounds. Returns the lanes' limits.
+/// Freezes each lane whose error is out of bounds. Returns false only if no lane is frozen.
 template <int N>
-ERELONG_INLINE Lanes<N> watch(Panel& panel, const Tick& tick, const Lanes<N>& error) {
-  const Lanes<N> limits = load<N>(panel.limits);
-  const Lanes<N> kept = if_at_most(magnitude(error), limits, limits, kFrozen);
-  if (differ(kept, limits)) [[unlikely]] {
-    float lanes[N];
-    store<N>(lanes, kept);
-    for (int lane = 0; lane < panel.used; ++lane) {
-      if (lanes[lane] == kFrozen) freeze(panel, lane, tick);
-    }
+ERELONG_INLINE bool watch(Panel& panel, const Tick& tick, const Lanes<N>& error) {
+  if (panel.frozen == 0 && surely_within(error, kErrorLimit)) [[likely]]
+    return false;
+  float errors[N];
+  store<N>(errors, error);
+  for (int lane = 0; lane < panel.used; ++lane) {
+    if (!(magnitude(errors[lane]) <= kErrorLimit)) freeze(panel, lane, tick);
   }
-  return kept;
+  return true;
 }
 
-template <class V>
-ERELONG_INLINE V unless_frozen(const V& limits, const V& change) {
-  return if_at_most(0.0F, limits, change, 0.0F);
+template <int N>
+ERELONG_INLINE Lanes<N> unless_frozen(const Panel& panel, const Lanes<N>& change) {
+  return if_at_most(0.0F, load<N>(panel.limits), change, 0.0F);
 }
 
 template <int N>
