@@ -130,12 +130,14 @@ class Swift {
       set(f, w, mul_add(old_delta, get(f, z), get(f, w)));
       set(f, alpha, larger(smaller(moved, settings.max_rate), settings.min_step_size));
       set(f, h, sensitivity);
-      set(f, h_old, if_at_most(left, settings.trace_cutoff, sensitivity, previous));
+      set(f, h_old, previous);
       set(f, z, get(f, z) * kept);
       set(f, p, get(f, p) * kept);
       set(f, z_bar, get(f, z_bar) * kept);
+      // A row stays for one tick after its trace has gone, in which `h_old` catches up.
+      const bool stays = differ(get(f, fade), 0.0F);
       set(f, fade, if_at_most(left, settings.trace_cutoff, 0.0F, left));
-      return differ(kept, 0.0F);
+      return stays;
     });
   }
 

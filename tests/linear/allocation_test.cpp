@@ -1,0 +1,62 @@
+// This replaces the global allocator, so it is a program of its own.
+
+#include <atomic>
+#include <cstdlib>
+
+#include "erelong/linear/features.h"
+#include "linear/random_stream.h"
+
+namespace {
+std::atomic<std::int64_t> allocations{0};
+}
+
+[[gnu::noinline]] void* operator new(std::size_t size) {
+  ++allocations;
+  return std::malloc(size);
+}
+[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
+[[gnu::noinline]] void operator delete(void* memory, std::size_t /*size*/) noexcept {
+  std::free(memory);
+}
+// The standard library's temporary buffers come from this form.
+void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
+  return operator new(size);
+}
+
+namespace erelong {
+namespace {
+
+void expect_no_allocation(const FeatureMap& map, Kind kind, const Rule& rule) {
+  std::vector<Gvf> gvfs = gvfs_of(subjects({20, 3}, Subject::Policy::behaviour));
+  gvfs.push_back({"reader", next(value("0")) + features()[0], abs(features()[1]) < 9});
+  const RandomStream stream(kind, map.inputs(), 400);
+  const Recording rest = stream.part(200, 400);
+  const std::int64_t at_start = allocations;
+  Horde horde(gvfs, map, rule, {.threads = 2});
+  std::vector<float> predictions(rest.size() * gvfs.size());
+  horde.learn(stream.all()[0]);
+  const std::int64_t after_first = allocations;
+  ASSERT_GT(after_first, at_start);
+
+  for (std::size_t step = 1; step < 200; ++step) {
+    horde.learn(stream.all()[step]);
+    horde.predict(rest.xs[step]);
+  }
+  horde.replay(rest, predictions);
+  EXPECT_EQ(allocations - after_first, 0) << name(rule) << " on " << to_string(map);
+}
+
+TEST(Horde, StepsAllocateNothing) {
+  const std::vector<double> low(2, -3);
+  const std::vector<double> high(2, 3);
+  const FeatureMap mixed = TileCoding{.low = low, .high = high, .tilings = 2, .tiles = {2}} +
+                           Fourier{.low = low, .high = high} + MemoryTraces{.inputs = 2};
+  for (const Rule& rule : all_rules()) {
+    expect_no_allocation(30, Kind::dense, rule);
+    expect_no_allocation(30, Kind::valued, rule);
+    expect_no_allocation(mixed, Kind::dense, rule);
+  }
+}
+
+}  // namespace
+}  // namespace erelong
