@@ -1,0 +1,36 @@
+erelong_part(logs
+  SOURCES
+    archive.cpp
+    cells.cpp
+    choices.cpp
+    clock.cpp
+    clock_columns.cpp
+    column.cpp
+    encoding.cpp
+    forecaster.cpp
+    horizon.cpp
+    layout.cpp
+    lines.cpp
+    log_options.cpp
+    missing_codes.cpp
+    names.cpp
+    numbers.cpp
+    reader.cpp
+    reader_state.cpp
+    scores.cpp
+    source.cpp
+    stamp_format.cpp
+    stamps.cpp
+    table_shape.cpp
+    text.cpp
+  USES base gvf linear
+  HEADERS date::date)
+target_link_libraries(erelong_logs PRIVATE OpenMP::OpenMP_CXX)
+# These small files spend most of their compile time on the headers that they share.
+if(CMAKE_BUILD_TYPE STREQUAL Release)
+  set_target_properties(erelong_logs PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  target_compile_options(erelong_logs PRIVATE -O2)
+endif()
+# GCC warns about the date library's own parser once it is inlined.
+set_source_files_properties(stamp_format.cpp PROPERTIES
+  COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <functional>
+#include <span>
+#include <string>
+
+namespace erelong {
+
+/// Where the bytes of a log come from.
+struct LogSource {
+  /// What messages call the log.
+  std::string name;
+  /// Like read(2): waits for at least one byte, gives what is there, and gives 0 at the end.
+  std::function<std::size_t(std::span<char>)> read;
+
+  /// A file or a named pipe. Throws FileError.
+  static LogSource file(const std::filesystem::path& path);
+  static LogSource standard_input();
+  static LogSource text(std::string contents, std::string name = "the text");
+};
+
+}  // namespace erelong

@@ -1,0 +1,60 @@
+#include "cli/forecast_job.h"
+#include "erelong/linear/horde.h"
+
+namespace erelong::cli {
+namespace {
+
+void add_horde(Report& report, const Horde& horde) {
+  const Plan& plan = horde.plan();
+  report.add("steps", horde.steps());
+  report.add("features", to_string(horde.features()));
+  report.add("predictions", std::int64_t{plan.columns()});
+  Report::Table table{{"name", "cumulant", "continuation", "policy", "rule"}};
+  for (const Gvf& gvf : plan.gvfs()) {
+    table.rows.push_back({gvf.name, to_string(gvf.cumulant), to_string(gvf.continuation),
+                          gvf.policy ? to_string(*gvf.policy) : "behaviour",
+                          to_string(horde.rule(gvf.name))});
+  }
+  report.add_table("gvfs", std::move(table));
+  add_diverged(report, horde.diverged());
+}
+
+void add_forecaster(Report& report, const Checkpoint& checkpoint) {
+  const Forecaster forecaster = Forecaster::load(checkpoint, kForecasterPart);
+  report.add("rows", forecaster.rows());
+  report.add("horizons", to_string(forecaster.horizons()));
+  add_reading(report, LogReader::describe(checkpoint, kReaderPart));
+  add_scores(report, forecaster);
+}
+
+class Inspect final : public Verb {
+ public:
+  [[nodiscard]] std::string_view name() const override { return "inspect"; }
+  [[nodiscard]] std::string_view help() const override { return "Show what a saved model holds"; }
+  std::vector<Argument> arguments() override {
+    return {{"MODEL", &model_, "a file from learn --save, or a saved Horde"}};
+  }
+
+  int run(const Context& context) override {
+    const Checkpoint checkpoint = Checkpoint::load(model_);
+    Report report;
+    report.add("kind", checkpoint.kind());
+    if (checkpoint.kind() == Horde::kKind) {
+      add_horde(report, Horde::load(checkpoint, ""));
+    } else {
+      checkpoint.expect_kind(Forecaster::kKind);
+      add_forecaster(report, checkpoint);
+    }
+    report.print(context.out, context.json);
+    return kSuccess;
+  }
+
+ private:
+  std::string model_;
+};
+
+}  // namespace
+
+std::unique_ptr<Verb> inspect_verb() { return std::make_unique<Inspect>(); }
+
+}  // namespace erelong::cli

@@ -1,0 +1,315 @@
+#include "logs/clock_columns.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "erelong/base/error.h"
+#include "logs/choices.h"
+#include "logs/names.h"
+#include "logs/text.h"
+
+namespace erelong::logs {
+namespace {
+
+struct TimeUnit {
+  std::string_view words;
+  std::string_view name;
+  double seconds;
+};
+
+constexpr std::array<std::string_view, 7> kUnitFlags{"ns", "us", "ms", "s", "min", "h", "d"};
+constexpr std::array<TimeUnit, kUnitFlags.size()> kUnits{{
+    {"ns nsec nanos nanoseconds", "nanoseconds", 1e-9},
+    {"us \u00B5s \u03BCs usec micros microseconds", "microseconds", 1e-6},
+    {"ms msec millis milliseconds", "milliseconds", 1e-3},
+    {"s sec secs seconds", "seconds", 1},
+    {"min mins minutes", "minutes", 60},
+    {"h hr hrs hours", "hours", 3600},
+    {"d days", "days", kSecondsInDay},
+}};
+constexpr int kSeconds = 3;
+constexpr int kDays = 6;
+/// Spreadsheets count days from 30 December 1899.
+constexpr double kSerialOrigin = -25'569 * kSecondsInDay;
+
+/// From 1985 to 2096.
+bool is_recent(double seconds) { return seconds > 4.7e8 && seconds < 4e9; }
+
+/// The unit in which a number is a recent date, or -1.
+int epoch_unit(double number) {
+  for (int unit = 0; unit <= kSeconds; ++unit) {
+    if (is_recent(number * kUnits[unit].seconds)) return unit;
+  }
+  return -1;
+}
+
+}  // namespace
+
+class ClockColumns::Finder {
+ public:
+  Finder(ClockColumns& clock, const Sample& sample, const LogOptions& options)
+      : clock_(clock),
+        sample_(sample),
+        options_(options),
+        given_(!options.clock.empty()),
+        given_unit_(choose("--time-unit", options.time_unit, kUnitFlags)),
+        candidates_(match_columns("--clock", options.clock, sample.names)) {
+    if (given_) return;
+    candidates_.resize(sample.names.size());
+    std::iota(candidates_.begin(), candidates_.end(), 0);
+    for (const std::size_t kept : match_columns("--keep", options.keep, sample.names)) {
+      std::erase(candidates_, kept);
+    }
+  }
+
+  void run() {
+    std::string how;
+    if (find_formatted() || find_stamp() || find_parts() || find_number(how) ||
+        find_time_of_day()) {
+      describe(how);
+    }
+    const bool all_used =
+        std::ranges::all_of(candidates_, [&](std::size_t column) { return clock_.uses(column); });
+    if ((given_ && !all_used) || (!options_.time_format.empty() && clock_.format_.empty())) {
+      throw InputError(
+          fmt::format("line {}: no time can be read from {}; check --clock and --time-format",
+                      sample_.lines.front().number,
+                      excerpt(given_ ? sample_.rows.front()[candidates_.front()]
+                                     : sample_.lines.front().text)));
+    }
+  }
+
+ private:
+  /// Whether most of the cells of a column that are not missing pass a test.
+  template <class Test>
+  [[nodiscard]] bool mostly(std::size_t column, Test test) const {
+    int balance = 0;
+    for (const Cells& row : sample_.rows) {
+      if (!says_missing(row[column])) balance += test(row[column]) ? 1 : -1;
+    }
+    return balance > 0;
+  }
+
+  /// Gives a part the first unused column that passes a test.
+  template <class Test>
+  bool assign(Part part, Test test) {
+    for (const std::size_t column : candidates_) {
+      if (clock_.uses(column) || !test(column)) continue;
+      clock_.columns_[part] = static_cast<int>(column);
+      return true;
+    }
+    return false;
+  }
+
+  bool assign_named(Part part, std::string_view names, double low, double high) {
+    return assign(part, [&](std::size_t column) {
+      const std::vector<std::string> words = words_of(sample_.names[column]);
+      const std::string name = std::accumulate(words.begin(), words.end(), std::string());
+      // Unnamed parts that --clock lists stand in order, largest first.
+      const bool by_place = given_ && candidates_.size() >= 3 && !sample_.named[column];
+      return (by_place || is_among(name, names)) && mostly(column, [&](std::string_view cell) {
+               const double number = parse_number(cell, sample_.layout.decimal);
+               return number >= low && number <= high;
+             });
+    });
+  }
+
+  bool find_formatted() {
+    const std::string& format = options_.time_format;
+    if (format.empty()) return false;
+    clock_.format_ = format;
+    const bool is_pair = given_ && candidates_.size() == 2;
+    if (is_pair) clock_.columns_[kTimeOfDay] = static_cast<int>(candidates_.back());
+    for (const std::size_t column : candidates_) {
+      clock_.columns_[kStamp] = static_cast<int>(column);
+      for (const Cells& row : sample_.rows) {
+        const double time = clock_.read(row, sample_.layout.decimal).front();
+        clock_.has_dates_ = std::abs(time) > 2 * kSecondsInDay;
+        if (!std::isnan(time)) return true;
+      }
+    }
+    clock_ = ClockColumns();
+    return true;
+  }
+
+  bool find_stamp() {
+    const auto dated = [&](bool timed) {
+      return [this, timed](std::size_t column) {
+        const bool has_times = std::ranges::any_of(sample_.rows, [&](const Cells& row) {
+          return parse_stamp(row[column]).value_or(Stamp{}).has_time;
+        });
+        return (has_times || !timed) && mostly(column, [](std::string_view cell) {
+                 return parse_stamp(cell).value_or(Stamp{}).has_date;
+               });
+      };
+    };
+    const auto packed = [&](std::size_t column) {
+      return (given_ || is_time_name(sample_.names[column])) && given_unit_ < 0 &&
+             mostly(column, [](std::string_view cell) { return !std::isnan(parse_packed(cell)); });
+    };
+    // Spreadsheets write a date with a time of midnight beside the real time.
+    const auto at_midnight = [&](std::size_t column) {
+      return std::ranges::all_of(sample_.rows, [&](const Cells& row) {
+        const double time = clock_.read(row, sample_.layout.decimal).front();
+        return row[column].empty() || !(std::fmod(time, kSecondsInDay) > 0);
+      });
+    };
+    if (!assign(kStamp, dated(true)) && !assign(kStamp, dated(false)) && !assign(kPacked, packed)) {
+      return false;
+    }
+    clock_.has_dates_ = true;
+    if (at_midnight(clock_.columns_[clock_.has(kStamp) ? kStamp : kPacked])) find_time_of_day();
+    return true;
+  }
+
+  bool find_parts() {
+    if (!assign_named(kYear, "year yr yy yyyy jahr", 0, 9999)) return false;
+    if (assign_named(kMonth, "month mon mo mm monat", 1, 12)) {
+      assign_named(kDay, "day dd dy tag", 1, 31);
+    } else if (!assign_named(kDayOfYear, "doy dayofyear jday julianday day", 1, 367)) {
+      clock_ = ClockColumns();
+      return false;
+    }
+    clock_.has_dates_ = true;
+    find_time_of_day();
+    return true;
+  }
+
+  bool find_time_of_day() {
+    const bool is_text = assign(kTimeOfDay, [&](std::size_t column) {
+      return mostly(column, [](auto cell) { return !std::isnan(parse_time_of_day(cell)); });
+    });
+    if (is_text) return true;
+    if (!assign_named(kHour, "hour hr hh stunde", 0, 24)) return false;
+    if (assign_named(kMinute, "minute min mn mm", 0, 59)) {
+      assign_named(kSecond, "second sec ss", 0, 61);
+    } else if (!clock_.has_dates_) {
+      clock_.columns_[kHour] = kNone;
+    }
+    return clock_.has(kHour);
+  }
+
+  [[nodiscard]] std::vector<double> numbers(std::size_t column) const {
+    std::vector<double> found;
+    for (const Cells& row : sample_.rows) {
+      const double number = parse_number(row[column], sample_.layout.decimal);
+      if (!std::isnan(number)) found.push_back(number);
+    }
+    return found;
+  }
+
+  [[nodiscard]] bool runs_like_a_clock(std::size_t column) const {
+    const std::vector<double> times = numbers(column);
+    if (2 * times.size() <= sample_.rows.size()) return false;
+    if (given_) return true;
+    const std::size_t steps = times.size() - 1;
+    std::size_t forward = 0;
+    std::size_t back = 0;
+    bool even = steps >= 10;
+    for (std::size_t i = 1; i < times.size(); ++i) {
+      const double step = times[i] - times[i - 1];
+      forward += step > 0 ? 1 : 0;
+      back += step < 0 ? 1 : 0;
+      even = even && std::abs(step - (times[1] - times[0])) < 1e-6 * step;
+    }
+    const bool is_epoch = epoch_unit(times.front()) >= 0;
+    if (is_time_name(sample_.names[column])) {
+      // A coarse clock stands still for many rows; a duration such as CycleTime also goes back.
+      return (back <= steps / 10 && 2 * forward > steps) ||
+             (back == 0 && (column == 0 || is_epoch));
+    }
+    // Without a name to go by, a slowly rising signal must not be taken for the clock.
+    return column == 0 && back == 0 && forward > 0 &&
+           (is_epoch || (even && !sample_.named[column] && times[1] - times[0] != 1));
+  }
+
+  bool find_number(std::string& how) {
+    if (!assign(kNumber, [&](std::size_t column) { return runs_like_a_clock(column); })) {
+      return false;
+    }
+    const std::size_t column = clock_.columns_[kNumber];
+    const std::string label = sample_.names[column] + " " + sample_.units[column];
+    const double first = numbers(column).front();
+    int unit = given_unit_;
+    for (int known = 0; unit < 0 && known <= kDays; ++known) {
+      if (has_word(label, kUnits[known].words)) unit = known;
+    }
+    if (unit < 0) unit = epoch_unit(first);
+    if ((unit < 0 || unit == kDays) && has_word(label, "date datetime datum") &&
+        is_recent(first * kSecondsInDay + kSerialOrigin)) {
+      unit = kDays;
+      clock_.origin_ = kSerialOrigin;
+    }
+    clock_.unit_ = kUnits[unit < 0 ? kSeconds : unit].seconds;
+    clock_.has_dates_ = is_recent(first * clock_.unit_ + clock_.origin_);
+    how = unit < 0 ? ", taken as seconds" : fmt::format(", in {}", kUnits[unit].name);
+    if (clock_.has_dates_) how += clock_.origin_ == 0 ? " since 1970" : " as spreadsheets count";
+    return true;
+  }
+
+  void describe(const std::string& how) {
+    std::vector<std::string> names;
+    for (const int column : clock_.columns_) {
+      if (column != kNone) names.push_back(sample_.names[column]);
+    }
+    clock_.description_ = excerpts(names) + how;
+  }
+
+  ClockColumns& clock_;
+  const Sample& sample_;
+  const LogOptions& options_;
+  bool given_;
+  int given_unit_;
+  std::vector<std::size_t> candidates_;
+};
+
+ClockColumns::ClockColumns(const Sample& sample, const LogOptions& options) : ClockColumns() {
+  if (options.clock != "none") Finder(*this, sample, options).run();
+}
+
+bool ClockColumns::exists() const { return std::ranges::max(columns_) != kNone; }
+
+bool ClockColumns::uses(std::size_t column) const {
+  return std::ranges::find(columns_, static_cast<int>(column)) != columns_.end();
+}
+
+std::string_view ClockColumns::text(std::span<const std::string_view> cells) const {
+  return cells[*std::ranges::find_if(columns_, [](int column) { return column != kNone; })];
+}
+
+Readings ClockColumns::read(std::span<const std::string_view> cells, Decimal decimal) const {
+  const auto cell = [&](Part part) { return cells[columns_[part]]; };
+  const auto number = [&](Part part, double otherwise) {
+    return has(part) ? parse_number(cell(part), decimal) : otherwise;
+  };
+  Readings readings{};
+  double shared = 0;
+  if (has(kStamp) && !format_.empty()) {
+    shared = parse_formatted(
+        has(kTimeOfDay) ? fmt::format("{} {}", cell(kStamp), cell(kTimeOfDay)) : cell(kStamp),
+        format_);
+  } else {
+    if (has(kStamp)) {
+      const Stamp stamp = parse_stamp(cell(kStamp)).value_or(Stamp{});
+      readings = stamp.seconds;
+      if (!stamp.has_date) shared = kMissing;
+    }
+    if (has(kPacked)) shared += parse_packed(cell(kPacked));
+    if (has(kYear)) shared += midnight(number(kYear, 0), number(kMonth, 1), number(kDay, 1));
+    if (has(kTimeOfDay)) shared += parse_time_of_day(cell(kTimeOfDay));
+    shared += number(kNumber, 0) * unit_ + origin_ + (number(kDayOfYear, 1) - 1) * kSecondsInDay +
+              number(kHour, 0) * 3600 + number(kMinute, 0) * 60 + number(kSecond, 0);
+  }
+  for (double& reading : readings) reading += shared;
+  return readings;
+}
+
+void ClockColumns::transfer(Archive& archive, std::size_t width) {
+  for (int& column : columns_) archive.bounded(column, kNone, static_cast<int>(width) - 1);
+  archive(unit_, origin_, format_, has_dates_, description_);
+}
+
+}  // namespace erelong::logs

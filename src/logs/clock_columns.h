@@ -1,0 +1,68 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "erelong/logs/log_options.h"
+#include "logs/archive.h"
+#include "logs/layout.h"
+#include "logs/stamps.h"
+
+namespace erelong::logs {
+
+/// Which cells of a row hold its time, and how. The time is the sum of the parts that it has.
+class ClockColumns {
+ public:
+  ClockColumns() { columns_.fill(kNone); }
+  /// Finds the clock, or takes the one that the options name. Throws InputError.
+  ClockColumns(const Sample& sample, const LogOptions& options);
+
+  [[nodiscard]] bool exists() const;
+  [[nodiscard]] bool uses(std::size_t column) const;
+  /// Whether times count from 1970, and so can be compared from one file to the next.
+  [[nodiscard]] bool has_dates() const { return has_dates_; }
+  /// Whether it starts again at midnight.
+  [[nodiscard]] bool wraps() const { return !has_dates_ && !has(kNumber); }
+  /// The first of its cells, for a message.
+  [[nodiscard]] std::string_view text(std::span<const std::string_view> cells) const;
+  [[nodiscard]] const std::string& description() const { return description_; }
+
+  [[nodiscard]] Readings read(std::span<const std::string_view> cells, Decimal decimal) const;
+
+  void transfer(Archive& archive, std::size_t width);
+
+ private:
+  enum Part : std::uint8_t {
+    kStamp,
+    kPacked,
+    kNumber,
+    kYear,
+    kMonth,
+    kDay,
+    kDayOfYear,
+    kTimeOfDay,
+    kHour,
+    kMinute,
+    kSecond,
+    kParts
+  };
+  static constexpr int kNone = -1;
+  class Finder;
+
+  [[nodiscard]] bool has(Part part) const { return columns_[part] != kNone; }
+
+  std::array<int, kParts> columns_{};
+  /// For kNumber: the seconds in its unit, and the time at its zero.
+  double unit_ = 1;
+  double origin_ = 0;
+  /// For kStamp, which kTimeOfDay follows after a blank.
+  std::string format_;
+  bool has_dates_ = false;
+  std::string description_ = "none";
+};
+
+}  // namespace erelong::logs
