@@ -34,9 +34,13 @@ foreach(file ${python_files})
   file(CREATE_LINK ${file} ${package}/${name} SYMBOLIC COPY_ON_ERROR)
 endforeach()
 
+nanobind_add_stub(questions_stub
+  MODULE erelong.questions OUTPUT ${package}/questions.pyi PYTHON_PATH ${CMAKE_CURRENT_BINARY_DIR}
+  DEPENDS _core)
 nanobind_add_stub(erelong_python
   MODULE erelong._core OUTPUT ${package}/_core.pyi PYTHON_PATH ${CMAKE_CURRENT_BINARY_DIR}
-  PATTERN_FILE ${CMAKE_CURRENT_SOURCE_DIR}/stubs.pattern DEPENDS _core)
+  PATTERN_FILE ${CMAKE_CURRENT_SOURCE_DIR}/stubs.pattern DEPENDS _core questions_stub)
 
 install(TARGETS _core LIBRARY DESTINATION erelong COMPONENT python EXCLUDE_FROM_ALL)
-install(FILES ${package}/_core.pyi DESTINATION erelong COMPONENT python EXCLUDE_FROM_ALL)
+install(FILES ${package}/_core.pyi ${package}/questions.pyi
+  DESTINATION erelong COMPONENT python EXCLUDE_FROM_ALL)

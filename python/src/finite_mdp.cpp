@@ -18,7 +18,7 @@ namespace {
 using namespace nb::literals;
 using Shape = std::vector<std::size_t>;
 
-constexpr const char* kHelp = R"(A Markov decision process with numbered states and actions.
+constexpr const char* kMdpHelp = R"(A Markov decision process with numbered states and actions.
 
 Args:
     transitions: P[s, a, s'], as a dense array; a SciPy sparse matrix with the row
@@ -262,7 +262,7 @@ void bind_constructors(nb::class_<FiniteMdp>& type,
 }  // namespace
 
 void bind_finite_mdp(nb::module_& module) {
-  nb::class_<FiniteMdp> type(module, "FiniteMdp", kHelp);
+  nb::class_<FiniteMdp> type(module, "FiniteMdp", kMdpHelp);
   bind_constructors(type, &build);
   type.def_prop_ro("states", &FiniteMdp::states, "The number of states.")
       .def_prop_ro("actions", &FiniteMdp::actions, "The number of actions.")

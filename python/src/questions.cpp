@@ -66,8 +66,11 @@ void bind_options(nb::module_& module) {
 }  // namespace
 
 void bind_questions(nb::module_& module) {
-  nb::module_ standard = module.def_submodule(
-      "questions", "The standard questions. Without a policy, one is about the behaviour.");
+  // Registered under its public name, so that `import erelong.questions` and its stubs work.
+  auto standard = nb::borrow<nb::module_>(PyImport_AddModule("erelong.questions"));
+  if (!standard.is_valid()) throw nb::python_error();
+  standard.doc() = "The standard questions. Without a policy, one is about the behaviour.";
+  module.attr("questions") = standard;
   standard.def(
       "value",
       [](std::string name, nb::handle reward, nb::handle discount, nb::handle policy) {

@@ -14,7 +14,7 @@ namespace {
 
 using namespace nb::literals;
 
-constexpr const char* kHelp = R"(Monte Carlo, n-step, lambda and Retrace returns, and GAE.
+constexpr const char* kReturnsHelp = R"(Monte Carlo, n-step, lambda and Retrace returns, and GAE.
 
     G[t] = C[t] + gamma[t] * (values_next[t] + c[t + 1] * (G[t + 1] - values[t + 1]))
     c[t] = trace_decay * min(max_ratio, ratios[t])
@@ -95,7 +95,7 @@ void bind_returns(nb::module_& module) {
       "cumulants"_a, "continuations"_a, "values"_a = nb::none(), nb::kw_only(),
       "values_next"_a = nb::none(), "endings"_a = nb::none(),
       "trace_decay"_a = defaults.trace_decay, "steps"_a = nb::none(), "ratios"_a = nb::none(),
-      "max_ratio"_a = defaults.max_ratio, "advantages"_a = defaults.advantages, kHelp);
+      "max_ratio"_a = defaults.max_ratio, "advantages"_a = defaults.advantages, kReturnsHelp);
 }
 
 }  // namespace erelong::python

@@ -29,19 +29,34 @@ void append_bytes(std::string& key, std::span<const T> items) {
   key.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
 }
 
+/// What every Binder of one plan reads.
+struct Scope {
+  Scope(const Plan& of, const Schema& stream, const std::vector<Plan::Question>& known)
+      : plan(of), schema(stream), questions(known) {
+    for (const Channel& channel : schema.signals) {
+      channels[channel.name] = {signals, channel.width};
+      signals += channel.width;
+    }
+  }
+
+  const Plan& plan;
+  const Schema& schema;
+  const std::vector<Plan::Question>& questions;
+  /// Each channel's start and width.
+  std::unordered_map<std::string, std::pair<int, int>> channels;
+  int signals = 0;
+};
+
 class Binder {
  public:
   /// A `guessing` binder overlooks mismatched widths, which settle only later in a cycle.
-  Binder(const Plan& plan, const Schema& schema, const std::vector<Plan::Question>& questions,
-         bool guessing)
-      : plan_(plan), schema_(schema), questions_(questions), guessing_(guessing) {
-    int start = 0;
-    for (const Channel& channel : schema.signals) {
-      channels_[channel.name] = {start, channel.width};
-      start += channel.width;
-    }
-    declared_signals_ = start;
-  }
+  Binder(const Scope& scope, bool guessing)
+      : plan_(scope.plan),
+        schema_(scope.schema),
+        questions_(scope.questions),
+        channels_(scope.channels),
+        declared_signals_(scope.signals),
+        guessing_(guessing) {}
 
   TermId cumulant(int gvf) {
     enter(gvf, "cumulant");
@@ -321,9 +336,9 @@ class Binder {
   const Plan& plan_;
   const Schema& schema_;
   const std::vector<Plan::Question>& questions_;
+  const std::unordered_map<std::string, std::pair<int, int>>& channels_;
+  int declared_signals_;
   bool guessing_;
-  std::unordered_map<std::string, std::pair<int, int>> channels_;
-  int declared_signals_ = 0;
 
   Terms terms_;
   std::unordered_map<std::string, TermId> ids_;
@@ -333,11 +348,10 @@ class Binder {
   const char* field_ = "";
 };
 
-int infer_actions(const Plan& plan, const Schema& schema,
-                  const std::vector<Plan::Question>& questions) {
-  Binder binder(plan, schema, questions, false);
-  for (int gvf = 0; gvf < std::ssize(questions); ++gvf) {
-    const std::optional<Signal>& policy = plan.gvfs()[gvf].policy;
+int infer_actions(const Scope& scope) {
+  Binder binder(scope, false);
+  for (int gvf = 0; gvf < std::ssize(scope.questions); ++gvf) {
+    const std::optional<Signal>& policy = scope.plan.gvfs()[gvf].policy;
     if (!policy || policy->node().reads_others || policy->node().reads_itself) continue;
     if (const int width = binder.policy_width(gvf); width > 1) return width;
   }
@@ -345,11 +359,11 @@ int infer_actions(const Plan& plan, const Schema& schema,
 }
 
 /// In a cycle, a cumulant's width depends on itself. Start from 1 and repeat until nothing moves.
-void settle_widths(const Plan& plan, const Schema& schema, std::span<const int> cycle,
+void settle_widths(const Scope& scope, std::span<const int> cycle,
                    std::vector<Plan::Question>& questions) {
   constexpr int kMaxRounds = 64;
   for (int round = 0; round < kMaxRounds; ++round) {
-    Binder binder(plan, schema, questions, true);
+    Binder binder(scope, true);
     bool moved = false;
     for (const int gvf : cycle) {
       const int width = binder.width(binder.cumulant(gvf));
@@ -358,18 +372,19 @@ void settle_widths(const Plan& plan, const Schema& schema, std::span<const int> 
     if (!moved) return;
   }
   throw InputError(fmt::format("gvfs.{}.cumulant reads itself and keeps growing in length",
-                               plan.gvfs()[cycle[0]].name));
+                               scope.plan.gvfs()[cycle[0]].name));
 }
 
 }  // namespace
 
 Terms bind_terms(const Plan& plan, Schema& schema, std::vector<Plan::Question>& questions) {
-  if (schema.actions == 0) schema.actions = infer_actions(plan, schema, questions);
-  Binder binder(plan, schema, questions, false);
+  const Scope scope(plan, schema, questions);
+  if (schema.actions == 0) schema.actions = infer_actions(scope);
+  Binder binder(scope, false);
   for (const std::vector<int>& stage : plan.stages()) {
     const bool cyclic =
         stage.size() > 1 || std::ranges::binary_search(questions[stage[0]].reads, stage[0]);
-    if (cyclic) settle_widths(plan, schema, stage, questions);
+    if (cyclic) settle_widths(scope, stage, questions);
     for (const int gvf : stage) {
       Plan::Question& question = questions[gvf];
       question.cumulant = binder.cumulant(gvf);

@@ -84,6 +84,7 @@ total: float = horde.learn(np.zeros(2), [1.0], np.ones(2)).sum() + tiles.encode(
 error: ValueError = el.InputError()
 size: str = tiles.size  # type: ignore[assignment]
 el.OneHot("four")  # type: ignore[arg-type]
+el.questions.fading_average("q", 1, "far")  # type: ignore[arg-type]
 """)
     run(sys.executable, "-m", "mypy", "--strict", "use.py", cwd=tmp_path)
 

@@ -16,13 +16,13 @@ namespace erelong {
 namespace maps {
 namespace {
 
-constexpr std::string_view kName = "Fourier";
+constexpr std::string_view kFourierName = "Fourier";
 
 class FourierPart final : public Part {
  public:
   explicit FourierPart(const Fourier& basis)
-      : box_(kName, basis.low, basis.high, basis.groups), order_(basis.order) {
-    check_setting(kName, "order", order_, 1, FeatureMap::kMostActive);
+      : box_(kFourierName, basis.low, basis.high, basis.groups), order_(basis.order) {
+    check_setting(kFourierName, "order", order_, 1, FeatureMap::kMostActive);
     double count = 1;
     double largest_group = 0;
     for (const std::vector<int>& group : box_.groups()) {
@@ -31,7 +31,7 @@ class FourierPart final : public Part {
       count += waves - 1;
       largest_group = std::max(largest_group, waves);
     }
-    const int size = checked_count(kName, count, "features", FeatureMap::kMostActive,
+    const int size = checked_count(kFourierName, count, "features", FeatureMap::kMostActive,
                                    "put the inputs in smaller groups, or lower the order");
     set_shape({.inputs = box_.inputs(),
                .size = size,
@@ -39,7 +39,7 @@ class FourierPart final : public Part {
                .scratch_size = 2 * static_cast<int>(largest_group)});
   }
 
-  [[nodiscard]] std::string_view name() const override { return kName; }
+  [[nodiscard]] std::string_view name() const override { return kFourierName; }
   [[nodiscard]] std::string settings() const override {
     return fmt::format("{}, order {}", box_.describe(), order_);
   }

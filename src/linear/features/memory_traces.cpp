@@ -14,18 +14,19 @@ namespace erelong {
 namespace maps {
 namespace {
 
-constexpr std::string_view kName = "MemoryTraces";
+constexpr std::string_view kMemoryName = "MemoryTraces";
 /// Smaller averages become 0. An input that stays at 0 would else fade into slow subnormal numbers.
-constexpr double kNegligible = 1e-30;
+constexpr double kFadedAverage = 1e-30;
 
 class TracesPart final : public Part {
  public:
   explicit TracesPart(const MemoryTraces& traces)
       : time_scales_(traces.time_scales), bias_(traces.bias ? 1 : 0) {
-    check_setting(kName, "inputs", traces.inputs, 1, FeatureMap::kMostActive);
-    for (const double scale : time_scales_) check_setting(kName, "time_scales", scale, 1, 1e12);
+    check_setting(kMemoryName, "inputs", traces.inputs, 1, FeatureMap::kMostActive);
+    for (const double scale : time_scales_)
+      check_setting(kMemoryName, "time_scales", scale, 1, 1e12);
     const double count = traces.inputs * static_cast<double>(1 + time_scales_.size()) + bias_;
-    const int size = checked_count(kName, count, "features", FeatureMap::kMostActive,
+    const int size = checked_count(kMemoryName, count, "features", FeatureMap::kMostActive,
                                    "use fewer inputs or time scales");
     set_shape({.inputs = traces.inputs,
                .size = size,
@@ -33,7 +34,7 @@ class TracesPart final : public Part {
                .memory_size = 1 + traces.inputs * static_cast<int>(time_scales_.size())});
   }
 
-  [[nodiscard]] std::string_view name() const override { return kName; }
+  [[nodiscard]] std::string_view name() const override { return kMemoryName; }
   [[nodiscard]] std::string settings() const override {
     return fmt::format("{} inputs, time scales [{}]{}", shape().inputs,
                        fmt::join(time_scales_, ", "), bias_ > 0 ? ", bias" : "");
@@ -48,7 +49,7 @@ class TracesPart final : public Part {
       const double rate = 1 / std::min(seen, scale);
       for (std::size_t i = 0; i < inputs.size(); ++i) {
         const double moved = averages[i] + rate * (inputs[i] - averages[i]);
-        averages[i] = std::abs(moved) < kNegligible ? 0 : moved;
+        averages[i] = std::abs(moved) < kFadedAverage ? 0 : moved;
       }
       next = std::copy_n(averages, inputs.size(), next);
       averages += inputs.size();

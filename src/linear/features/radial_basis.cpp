@@ -17,18 +17,18 @@ namespace erelong {
 namespace maps {
 namespace {
 
-constexpr std::string_view kName = "RadialBasis";
+constexpr std::string_view kRadialName = "RadialBasis";
 /// Smaller features become 0. Their products would be subnormal, which slows a learner many times.
 constexpr float kNegligible = 1e-10F;
 
 class RadialPart final : public Part {
  public:
   explicit RadialPart(const RadialBasis& basis)
-      : box_(kName, basis.low, basis.high, basis.groups),
+      : box_(kRadialName, basis.low, basis.high, basis.groups),
         centres_(box_.for_each_input("centres", basis.centres, 2, FeatureMap::kMostActive)),
         width_(basis.width),
         normalise_(basis.normalise) {
-    check_setting(kName, "width", width_, 0.1, 1000);
+    check_setting(kRadialName, "width", width_, 0.1, 1000);
     sharpness_ = 0.5 / (width_ * width_);
     ratio_decay_ = std::exp(-2 * sharpness_);
     double count = 0;
@@ -37,7 +37,7 @@ class RadialPart final : public Part {
       for (const int input : group) bumps *= centres_[input];
       count += bumps;
     }
-    const int size = checked_count(kName, count, "features", FeatureMap::kMostActive,
+    const int size = checked_count(kRadialName, count, "features", FeatureMap::kMostActive,
                                    "put the inputs in smaller groups, or use fewer centres");
     set_shape({.inputs = box_.inputs(),
                .size = size,
@@ -45,7 +45,7 @@ class RadialPart final : public Part {
                .scratch_size = std::ranges::max(centres_)});
   }
 
-  [[nodiscard]] std::string_view name() const override { return kName; }
+  [[nodiscard]] std::string_view name() const override { return kRadialName; }
   [[nodiscard]] std::string settings() const override {
     return fmt::format("{}, width {}{}", box_.describe(), width_, normalise_ ? ", normalised" : "");
   }

@@ -16,7 +16,7 @@ namespace erelong {
 namespace maps {
 namespace {
 
-constexpr std::string_view kName = "TileCoding";
+constexpr std::string_view kTileName = "TileCoding";
 constexpr int kMostTilings = 1 << 10;
 constexpr int kMostTiles = 1 << 20;
 
@@ -42,26 +42,26 @@ std::uint32_t hash_below(std::uint32_t key, std::uint32_t count) {
 class TilePart final : public Part {
  public:
   explicit TilePart(const TileCoding& coding)
-      : box_(kName, coding.low, coding.high, coding.groups),
+      : box_(kTileName, coding.low, coding.high, coding.groups),
         tiles_(box_.for_each_input("tiles", coding.tiles, 1, kMostTiles)),
         tilings_(coding.tilings),
         hash_size_(coding.hash_size),
         bias_(coding.bias ? 1 : 0) {
-    check_setting(kName, "tilings", tilings_, 1, kMostTilings);
+    check_setting(kTileName, "tilings", tilings_, 1, kMostTilings);
     if (hashed()) {
-      check_setting(kName, "hash_size", hash_size_, 1 + bias_, FeatureMap::kMostFeatures);
+      check_setting(kTileName, "hash_size", hash_size_, 1 + bias_, FeatureMap::kMostFeatures);
     }
     const auto groups = static_cast<double>(box_.groups().size());
     set_shape({.inputs = box_.inputs(),
                .size = hashed() ? hash_size_ : count_features(),
-               .active = checked_count(kName, groups * tilings_ + bias_, "active features",
+               .active = checked_count(kTileName, groups * tilings_ + bias_, "active features",
                                        FeatureMap::kMostActive, "use fewer tilings or groups"),
                .binary = true});
     shifts_ = shifts_for(tilings_, box_.inputs());
     number_tiles();
   }
 
-  [[nodiscard]] std::string_view name() const override { return kName; }
+  [[nodiscard]] std::string_view name() const override { return kTileName; }
   [[nodiscard]] std::string settings() const override {
     return fmt::format("{}, {} tilings{}{}", box_.describe(), tilings_, hashed() ? ", hashed" : "",
                        bias_ > 0 ? ", bias" : "");
@@ -125,7 +125,7 @@ class TilePart final : public Part {
       for (const int input : group) tiles *= tiles_along(input);
       count += tiles;
     }
-    return checked_count(kName, count, "features", FeatureMap::kMostFeatures,
+    return checked_count(kTileName, count, "features", FeatureMap::kMostFeatures,
                          "tile the inputs in smaller groups, use fewer tiles, or set hash_size");
   }
 
