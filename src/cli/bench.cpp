@@ -1,8 +1,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
-#include <optional>
+#include <cstdlib>
 
 #include "cli/verb.h"
 #include "erelong/base/error.h"
@@ -14,6 +15,9 @@ namespace {
 
 /// GVFs ask about each signal at these continuations.
 constexpr std::array kContinuations{0.0, 0.8, 0.95, 0.9875};
+
+/// The share of the active features that are drawn anew at each step.
+constexpr double kRedrawn = 0.2;
 
 struct Shape {
   int gvfs;
@@ -36,6 +40,8 @@ class Stream {
     for (std::size_t i = 0; i < (steps + 1) * width; ++i) {
       if (shape.active == 0) {
         values_.push_back(static_cast<float>(random.normal()));
+      } else if (i >= width && random.uniform() >= kRedrawn) {
+        indexes_.push_back(indexes_[i - width]);
       } else {
         // As in tile coding, each active feature comes from a block of its own.
         const int block = shape.features / shape.active;

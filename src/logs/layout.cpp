@@ -80,7 +80,7 @@ TableShape read_table(Lines& lines, const LogOptions& options, std::vector<Line>
     const std::optional<TableShape> shape = find_table(held, hints);
     if (!shape && no_more) {
       throw InputError(held.empty() ? "it is empty, so it has no numeric rows"
-                                    : fmt::format("its first {} lines have no numeric rows; if it "
+                                    : fmt::format("it has no numeric rows up to line {}; if it "
                                                   "has some, give --separator or --first-row",
                                                   held.back().number));
     }
@@ -100,13 +100,15 @@ bool omits_first_name(const Cells& names, const std::vector<Cells>& rows) {
     return column < rows[row].size() ? rows[row][column] : std::string_view();
   };
   if (parse_stamp(cell(0, 1))) return true;
-  if (is_time_name(names.front())) return false;
-  if (parse_stamp(cell(0, 0)) || kind_of(cell(0, 0)) == CellKind::word) return true;
-  for (std::size_t row = 1; row < rows.size(); ++row) {
-    const double before = parse_number(cell(row - 1, 0), Decimal::either);
-    if (!(parse_number(cell(row, 0), Decimal::either) > before)) return false;
-  }
-  return !is_counter_name(names.front());
+  const auto rises = [&](std::size_t column) {
+    for (std::size_t row = 1; row < rows.size(); ++row) {
+      const double before = parse_number(cell(row - 1, column), Decimal::either);
+      if (!(parse_number(cell(row, column), Decimal::either) > before)) return false;
+    }
+    return true;
+  };
+  if (is_time_name(names.front()) || is_counter_name(names.front())) return rises(0) && rises(1);
+  return parse_stamp(cell(0, 0)) || kind_of(cell(0, 0)) == CellKind::word || rises(0);
 }
 
 void name_columns(Sample& sample, const TableShape& shape, const Line* header,
@@ -150,10 +152,11 @@ void name_columns(Sample& sample, const TableShape& shape, const Line* header,
   make_distinct(sample.names);
 }
 
-Decimal find_decimal(const Sample& sample, const LogOptions& options) {
+void find_decimal(Sample& sample, const LogOptions& options) {
   static constexpr std::array<std::string_view, 4> kMarks{"point", "comma", ".", ","};
   if (const int at = choose("--decimal", options.decimal, kMarks); at >= 0) {
-    return at % 2 == 0 ? Decimal::point : Decimal::comma;
+    sample.layout.decimal = at % 2 == 0 ? Decimal::point : Decimal::comma;
+    return;
   }
   DecimalEvidence evidence;
   for (std::size_t row = 0; row < sample.rows.size(); ++row) {
@@ -161,7 +164,7 @@ Decimal find_decimal(const Sample& sample, const LogOptions& options) {
       evidence.add(cell, sample.lines[row].number);
     }
   }
-  return evidence.decide(sample.layout.separator);
+  sample.layout.take_decimal(evidence);
 }
 
 }  // namespace
@@ -195,14 +198,19 @@ Sample settle(Lines& lines, const LogOptions& options) {
     sample.units.assign(units.begin(), units.end());
   }
   sample.units.resize(sample.names.size());
-  layout.decimal = find_decimal(sample, options);
+  find_decimal(sample, options);
   return sample;
+}
+
+void Layout::take_decimal(const DecimalEvidence& evidence) {
+  decimal = evidence.decide(separator);
+  points_may_group = separator == ';' && evidence.only_open_points();
 }
 
 void Layout::transfer(Archive& archive) {
   archive.bounded<char>(separator, CHAR_MIN, CHAR_MAX);
   archive.bounded(decimal, Decimal::unknown, Decimal::either);
-  archive(header, header_origin);
+  archive(points_may_group, header, header_origin);
   archive.list(preamble, kKeptPreambleLines);
 }
 

@@ -16,6 +16,8 @@ namespace erelong::logs {
 struct Layout {
   char separator = ',';
   Decimal decimal = Decimal::unknown;
+  /// Semicolons hint at decimal commas, and every point seen could stand between thousands.
+  bool points_may_group = false;
   /// Empty when there is none.
   std::string header;
   /// Where the names came from, in words.
@@ -23,6 +25,7 @@ struct Layout {
   /// The lines above the data. They are skipped when they turn up again.
   std::vector<std::string> preamble;
 
+  void take_decimal(const DecimalEvidence& evidence);
   void transfer(Archive& archive);
 };
 

@@ -30,6 +30,9 @@ class DecimalEvidence {
   void add(std::string_view cell, std::int64_t line);
   /// Throws InputError when "1,234" could mean either number.
   [[nodiscard]] Decimal decide(char separator) const;
+  [[nodiscard]] bool only_open_points() const {
+    return open_point_ && open_comma_.empty() && points_ + commas_ == 0;
+  }
 
  private:
   int points_ = 0;

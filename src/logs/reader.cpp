@@ -120,6 +120,10 @@ class LogReader::Engine {
   const LogRow* next() {
     if (!next_row_line()) return nullptr;
     logs::Layout& layout = state_.layout;
+    if (is_summary()) {
+      summaries_.add(row_.line, cells_.front());
+      std::ranges::fill(cells_, std::string_view());
+    }
     if (layout.decimal == Decimal::unknown) settle_decimal();
     state_.clock.tick(cells_, layout.decimal, row_);
     for (std::size_t column = 0; column < values_.size(); ++column) {
@@ -142,6 +146,7 @@ class LogReader::Engine {
     std::vector<std::string> notes;
     if (skipped_ > 0) notes.push_back(fmt::format("skipped {} rows already learned", skipped_));
     repeats_.report(notes, "repeated header lines and comments", "they are skipped");
+    summaries_.report(notes, "rows of totals", "they are read as missing");
     short_rows_.report(notes, "rows with too few cells", "the rest are read as missing");
     long_rows_.report(notes, "rows with too many cells", "the last are ignored");
     state_.clock.report(notes);
@@ -198,6 +203,14 @@ class LogReader::Engine {
            state_.is_header({row_.line, std::string(text_)}, false);
   }
 
+  /// Whether the row is a spreadsheet's line of totals, whose numbers are no readings.
+  [[nodiscard]] bool is_summary() const {
+    const std::string_view first = cells_.front();
+    const Role role = state_.columns.front().role();
+    return !first.empty() && logs::is_letter(first.front()) && role != Role::category &&
+           logs::is_among(first, "total totals sum mean average avg min minimum max maximum");
+  }
+
   void skip_preamble() {
     std::vector<Line> above;
     std::size_t bytes = 0;
@@ -214,7 +227,8 @@ class LogReader::Engine {
     if (!has_header) {
       for (const Line& line : above) {
         const std::size_t width = logs::split(line.text, state_.layout.separator).size();
-        has_header = has_header || state_.is_header(line, !has_row || width >= values_.size());
+        const bool must_be = !has_row || width >= std::min(width_, values_.size());
+        has_header = has_header || state_.is_header(line, must_be);
       }
       if (has_row && above.empty() && width_ != values_.size()) {
         throw InputError(fmt::format("line {} has {} cells, but the log that was learned had {}",
@@ -232,7 +246,7 @@ class LogReader::Engine {
       const Column& known = state_.columns[column];
       if (known.has_place() || known.role() == Role::clock) evidence.add(cells_[column], row_.line);
     }
-    state_.layout.decimal = evidence.decide(state_.layout.separator);
+    state_.layout.take_decimal(evidence);
   }
 
   logs::Lines lines_;
@@ -255,6 +269,7 @@ class LogReader::Engine {
 
   std::int64_t skipped_ = 0;
   logs::Tally repeats_;
+  logs::Tally summaries_;
   logs::Tally short_rows_;
   logs::Tally long_rows_;
 };

@@ -70,6 +70,8 @@ LogDescription ReaderState::describe() const {
       .clock = clock.description(),
       .period = clock.period(),
       .left_out = {}};
+  if (layout.points_may_group)
+    description.decimal += " (if 1.000 is a thousand, give --decimal comma)";
   for (const Column& column : columns) {
     std::string reason = column.reason();
     if (!reason.empty()) description.left_out.push_back({column.info().name, std::move(reason)});
