@@ -5,6 +5,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
   src/arrays.cpp
+  src/command.cpp
   src/errors.cpp
   src/exact.cpp
   src/features.cpp

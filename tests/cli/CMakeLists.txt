@@ -1,0 +1,1 @@
+erelong_test(cli SOURCES command_test.cpp USES cli)
