@@ -17,12 +17,13 @@ erelong_part(logs
     numbers.cpp
     reader.cpp
     reader_state.cpp
-    scores.cpp
     source.cpp
     stamp_format.cpp
     stamps.cpp
     table_shape.cpp
     text.cpp
+    trust/band_tracker.cpp
+    trust/scores.cpp
   USES base gvf linear
   HEADERS date::date)
 target_link_libraries(erelong_logs PRIVATE OpenMP::OpenMP_CXX)

@@ -33,7 +33,7 @@ Horde residual_horde(const std::vector<Horizon>& horizons) {
   std::vector<Gvf> gvfs;
   gvfs.reserve(horizons.size());
   for (const Horizon& horizon : horizons) {
-    gvfs.push_back({"@" + horizon.label, signal(0), horizon.continuation()});
+    gvfs.push_back({"@" + horizon.label, signal(0), horizon.continuation(0)});
   }
   return {std::move(gvfs), static_cast<int>(kSpans.size()),
           Lstd{.trace_decay = 1, .ridge = kRidge}};
@@ -128,7 +128,7 @@ struct Forecaster::Learner {
 Forecaster::Forecaster(std::vector<std::string> signals, std::vector<Horizon> horizons)
     : signals_(std::move(signals)),
       horizons_(std::move(horizons)),
-      scores_(signals_.size(), horizons_),
+      scores_(signals_.size() * horizons_.size()),
       values_(signals_.size()),
       predictions_(signals_.size() * horizons_.size()) {
   learners_.reserve(signals_.size());
@@ -165,13 +165,19 @@ std::span<const double> Forecaster::step(std::span<const double> row, bool learn
   } else {
     for (std::size_t i = 0; i < learners_.size(); ++i) step_signal(i);
   }
-  scores_.add(values_, predictions_);
+  std::vector<Forecast> forecasts(predictions_.size());
+  for (std::size_t i = 0; i < forecasts.size(); ++i) {
+    const double continuation = horizons_[i % width].continuation(0);
+    const double value = values_[i / width];
+    forecasts[i] = {(1 - continuation) * value, continuation, predictions_[i], value};
+  }
+  scores_.add(forecasts, cut);
   rows_ += learning ? 1 : 0;
   return predictions_;
 }
 
 void Forecaster::restart() {
-  scores_ = Scores(signals_.size(), horizons_);
+  scores_ = Scores(predictions_.size());
   for (Learner& learner : learners_) {
     learner.unlink();
     learner.history = {.unit = learner.history.unit, .unit_rows = learner.history.unit_rows};

@@ -1,68 +1,93 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "erelong/base/checkpoint.h"
-#include "erelong/logs/horizon.h"
 
 namespace erelong {
 
-/// How one question was answered. The errors are root mean squares in the signal's units, and NaN
+/// What one row says about one question, whose return is G(t) = cumulant(t+1) + continuation(t+1)
+/// G(t+1). So the cumulant of a fading average is (1 - γ) times the value. NaN means missing.
+struct Forecast {
+  static constexpr double kNone = std::numeric_limits<double>::quiet_NaN();
+
+  /// Of the transition into this row. A missing cumulant is filled in from the next that is not.
+  double cumulant = kNone;
+  double continuation = kNone;
+  /// Made on seeing this row. A missing one counts as persistence.
+  double prediction = kNone;
+  /// The answer that takes no learning: the present value or, for an event, the base rate.
+  double persistence = kNone;
+  /// The mix of moving averages. A missing one counts as persistence.
+  double baseline = kNone;
+  /// The possible answers, which the band stays within.
+  double lowest = -std::numeric_limits<double>::infinity();
+  double highest = std::numeric_limits<double>::infinity();
+  /// For this question alone, the row does not follow on from the one before.
+  bool cut = false;
+};
+
+/// Where the return should fall nine times in ten. NaN while there is nothing to go by.
+struct Band {
+  double low = Forecast::kNone;
+  double high = Forecast::kNone;
+};
+
+/// How one question was answered. The errors are root mean squares in the answer's units, and NaN
 /// while no row is scored.
 struct Score {
   std::int64_t rows = 0;
-  double error = 0;
-  /// The error of predicting that the signal stays as it is.
-  double persistence_error = 0;
+  double error = Forecast::kNone;
+  double persistence_error = Forecast::kNone;
+  double baseline_error = Forecast::kNone;
+  /// The share of returns that fell in the band given at the time, from 0 to 1.
+  double coverage = Forecast::kNone;
 
   /// Below 1 is better than persistence. NaN when persistence makes no error.
   [[nodiscard]] double ratio() const;
+  /// The same against the baseline.
+  [[nodiscard]] double baseline_ratio() const;
 };
 
-/// Scores predictions of fading averages against what came next, in bounded memory.
+/// Scores predictions against the returns that followed, and gives each a 90% band (docs/trust.md).
 ///
-/// A row is scored when it is not among the first 100, has its value, and is followed by at least
-/// four horizons of rows, in which the values that are not missing have 80% of the weight. A
-/// missing prediction counts as persistence.
+/// Nothing looks ahead. A question takes under 5 KB whatever its horizon, and a row allocates
+/// nothing. The first 100 rows are not scored, nor are rows with a missing cumulant, nor those
+/// whose future is cut off or still open.
 class Scores {
  public:
   static constexpr std::int64_t kWarmUpRows = 100;
+  static constexpr double kCoverage = 0.9;
 
-  /// Throws InputError when the signals times the sum of the horizons pass ten million.
-  Scores(std::size_t signals, const std::vector<Horizon>& horizons);
+  explicit Scores(std::size_t questions = 0);
+  Scores(Scores&&) noexcept;
+  Scores& operator=(Scores&&) noexcept;
+  ~Scores();
 
-  /// A row's signals, and the predictions made on seeing it: each signal at every horizon in turn.
-  void add(std::span<const double> signals, std::span<const double> predictions);
-  /// In the order of the predictions.
+  /// Takes a row: one forecast for each question, or it throws InputError. `cut` says that the row
+  /// does not follow on from the one before.
+  void add(std::span<const Forecast> row, bool cut = false);
+  /// The bands round the last row's predictions.
+  [[nodiscard]] std::span<const Band> bands() const { return bands_; }
   [[nodiscard]] std::vector<Score> results() const;
 
+  /// Forgets the scores, for another stream. The bands keep their calibration.
+  void restart();
+
   void save(Checkpoint& checkpoint, const std::string& prefix) const;
-  /// Takes on what was saved by Scores of the same shape. Throws CheckpointError.
+  /// Takes on what was saved by Scores of as many questions. Throws CheckpointError.
   void restore(const Checkpoint& checkpoint, const std::string& prefix);
 
  private:
-  /// The rows whose future is still open, at one horizon.
-  struct Window {
-    double continuation;
-    /// Four horizons, in rows.
-    std::size_t stride;
-    /// Rows of one number for each signal.
-    std::vector<double> values{};
-    std::vector<double> predictions{};
-    /// Three rows: the rows scored, and the squared errors of the predictions and of persistence.
-    std::vector<double> totals{};
-  };
+  struct Question;
 
-  void score(const Window& window, std::size_t rows, std::span<double> totals,
-             std::span<double> scratch) const;
-
-  std::size_t signals_;
   std::int64_t rows_ = 0;
-  std::vector<Window> windows_;
-  std::vector<double> scratch_;
+  std::vector<Question> questions_;
+  std::vector<Band> bands_;
 };
 
 }  // namespace erelong

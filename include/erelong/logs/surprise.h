@@ -83,6 +83,8 @@ class Surprise {
   /// alarms is not whole. `names` has one for each signal.
   [[nodiscard]] std::vector<std::string> warnings(std::span<const std::string> names) const;
 
+  /// The number of the last row.
+  [[nodiscard]] std::int64_t rows() const { return rows_; }
   [[nodiscard]] const SurpriseOptions& options() const { return options_; }
   /// Forgets the recent rows and the alarms, for another stream. The reference stays.
   void restart();

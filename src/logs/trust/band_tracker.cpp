@@ -9,20 +9,25 @@ namespace band {
 
 /// A band is judged when this much of its return is still to come: early, to steer the width with
 /// little delay; finally, for the coverage; and at a cut, when no more will be known.
-constexpr double kEarly = 0.3;
+constexpr double kEarly = 0.15;
 constexpr double kFinal = 0.001;
-constexpr double kAtCut = 0.05;
+constexpr double kAtCut = 0.02;
 
-constexpr double kGain = 0.5;
-constexpr double kRepayment = 0.02;
-constexpr double kUsualShare = 0.1;
-constexpr double kRecentRows = 12;
-constexpr double kRecentHorizons = 1;
-constexpr double kLeastLogFactor = -4;
+/// What a horizon's worth of misses adds to the factor's logarithm, and what their surplus adds.
+constexpr double kGain = 0.4;
+constexpr double kRepayment = 0.008;
+constexpr double kMostSurplus = 5;
 constexpr double kMostLogFactor = 4;
+
+/// The width follows the TD errors of the last 20 rows and half a horizon, and a share of the
+/// usual ones, so that a calm spell does not shrink it to nothing.
+constexpr double kRecentRows = 20;
+constexpr double kRecentHorizons = 0.5;
 constexpr double kUsualRows = 2000;
+constexpr double kUsualShare = 0.2;
 constexpr double kWildest = 30;
-constexpr double kLeastSteps = 8;
+
+constexpr std::int64_t kLeastSteps = 8;
 constexpr std::uint32_t kMostStride = 1U << 24;
 
 }  // namespace band
@@ -36,20 +41,28 @@ void BandTracker::follow(double td_error, double continuation) {
 }
 
 void BandTracker::track_volatility(double size, double continuation) {
-  steps_ += 1;
   endings_ += 1 - continuation;
-  pace_ = (endings_ + 1) / (steps_ + 1);
+  if (++steps_ < 64 || steps_ % 16 == 0) set_rates();
   // One wild value must not blow the band up for long.
   if (usual_ > 0 && steps_ > band::kLeastSteps) {
     size = std::min(size, band::kWildest * std::max(recent_, usual_));
   }
-  const double first = 1 / steps_;
-  recent_ += std::max(first, pace_ / (band::kRecentHorizons + band::kRecentRows * pace_)) *
-             (size - recent_);
-  usual_ += std::max(first, std::min(1 / band::kUsualRows, pace_ / 8)) * (size - usual_);
+  recent_ += recent_rate_ * (size - recent_);
+  usual_ += usual_rate_ * (size - usual_);
   // Subnormal numbers are slow.
   if (recent_ < 1e-200) recent_ = 0;
   if (usual_ < 1e-200) usual_ = 0;
+}
+
+void BandTracker::set_rates() {
+  const auto steps = static_cast<double>(steps_);
+  const double horizon = (steps + 1) / (endings_ + 1);
+  recent_rate_ = 1 / std::min(steps, band::kRecentRows + band::kRecentHorizons * horizon);
+  usual_rate_ = 1 / std::min(steps, std::max(band::kUsualRows, 8 * horizon));
+  // Misses come in runs as long as the horizon, so the horizon is the unit of evidence.
+  evidence_ = 1 / (horizon + 8);
+  // About the 90% half-width if the TD errors were independent and normal, of mean size 1.
+  spread_ = 2 * horizon / std::sqrt(2 * horizon - 1);
 }
 
 void BandTracker::judge(double final_discount) {
@@ -76,22 +89,22 @@ void BandTracker::judge(double final_discount) {
 }
 
 void BandTracker::steer(double misses_now, double rows) {
-  // Misses come in runs as long as the horizon, so the horizon is the unit of evidence.
-  const double unit = pace_ / (1 + 8 * pace_);
-  const double excess = unit * (misses_now - (1 - Scores::kCoverage) * rows);
+  const double excess = evidence_ * (misses_now - (1 - Scores::kCoverage) * rows);
   // The factor alone would leave for good the misses that it took to get there. Repaying those
   // brings the coverage to 90% within a log's length.
-  surplus_ = std::clamp(surplus_ + excess, -5.0, 5.0);
-  const double step = band::kGain * excess + band::kRepayment * surplus_ * unit * rows;
-  log_factor_ = std::clamp(log_factor_ + std::clamp(step, -1.0, 1.0), band::kLeastLogFactor,
+  surplus_ = std::clamp(surplus_ + excess, -band::kMostSurplus, band::kMostSurplus);
+  const double step = band::kGain * excess + band::kRepayment * surplus_ * evidence_ * rows;
+  log_factor_ = std::clamp(log_factor_ + std::clamp(step, -1.0, 1.0), -band::kMostLogFactor,
                            band::kMostLogFactor);
-  factor_ = std::exp(log_factor_);
+  if (std::abs(log_factor_ - applied_) < 0.05) return;
+  applied_ = log_factor_;
+  factor_ = std::exp(applied_);
 }
 
 void BandTracker::anchor() {
+  const double scale = size_ > 0 ? 1 / discount_ : 0;
   for (std::size_t i = 0; i < size_; ++i) {
     Probe& open = probe(i);
-    const double scale = 1 / discount_;
     open.low = (open.low - sum_) * scale;
     open.high = (open.high - sum_) * scale;
     open.discount *= scale;
@@ -102,9 +115,7 @@ void BandTracker::anchor() {
 
 Band BandTracker::around(const Forecast& forecast) const {
   if (steps_ < band::kLeastSteps || !std::isfinite(forecast.prediction)) return {};
-  // With a factor of 1, this is about the 90% width for independent normal TD errors.
-  const double half =
-      factor_ * 2 * (recent_ + band::kUsualShare * usual_) / std::sqrt(pace_ * (2 - pace_));
+  const double half = factor_ * spread_ * (recent_ + band::kUsualShare * usual_);
   const auto possible = [&](double end) {
     return std::min(std::max(end, forecast.lowest), forecast.highest);
   };
@@ -145,6 +156,12 @@ void BandTracker::thin() {
   stride_ = std::min(2 * stride_, band::kMostStride);
 }
 
+double BandTracker::coverage() const {
+  BandTracker ended = *this;
+  ended.cut();
+  return 1 - ended.missed_ / ended.judged_;
+}
+
 void BandTracker::cut() {
   judge(band::kAtCut);
   size_ = early_ = 0;
@@ -162,9 +179,8 @@ void BandTracker::Probe::transfer(Archive& archive) {
 }
 
 void BandTracker::transfer(Archive& archive) {
-  archive(steps_, endings_, pace_, recent_, usual_, log_factor_, surplus_, factor_, sum_, discount_,
-          judged_, missed_);
-  Archive::expect(steps_ >= 0 && steps_ <= 0x1p53 && discount_ > 0);
+  archive(steps_, endings_, recent_rate_, usual_rate_, evidence_, spread_, recent_, usual_);
+  archive(log_factor_, surplus_, applied_, factor_, sum_, discount_, judged_, missed_);
   archive.bounded<std::size_t>(size_, 0, kCapacity);
   archive.bounded<std::size_t>(early_, 0, size_);
   archive.bounded<std::uint32_t>(stride_, 1, band::kMostStride);

@@ -19,13 +19,13 @@ class BandTracker {
   void follow(double td_error, double continuation);
   [[nodiscard]] Band around(const Forecast& forecast) const;
   /// Notes the band given on this row. Only a `scored` one counts towards the coverage.
-  void open(double prediction, const Band& band, bool scored);
+  void open(double prediction, const Band& given, bool scored);
   /// Drops the bands whose returns are still open.
   void cut();
   void forget_coverage() { judged_ = missed_ = 0; }
 
   /// NaN while no band is judged.
-  [[nodiscard]] double coverage() const { return 1 - missed_ / judged_; }
+  [[nodiscard]] double coverage() const;
 
   void transfer(Archive& archive);
 
@@ -50,20 +50,29 @@ class BandTracker {
     return sum_ < probe.low || sum_ > probe.high;
   }
   void track_volatility(double size, double continuation);
+  void set_rates();
   void judge(double final_discount);
-  void steer(double misses, double rows);
+  void steer(double misses_now, double rows);
   void anchor();
   void thin();
 
   /// The transitions seen, and the sum of their 1 - γ: the ratio is the horizon in rows.
-  double steps_ = 0;
+  std::int64_t steps_ = 0;
   double endings_ = 0;
-  double pace_ = 1;
+  /// What follows from the horizon. It changes slowly, so it is not worked out on every row.
+  double recent_rate_ = 0;
+  double usual_rate_ = 0;
+  double evidence_ = 0;
+  double spread_ = 0;
   /// Mean sizes of the TD error.
   double recent_ = 0;
   double usual_ = 0;
+
   double log_factor_ = 0;
+  /// The misses beyond one in ten, in units of evidence.
   double surplus_ = 0;
+  /// The logarithm when the factor was last brought up to date, which saves most calls of exp.
+  double applied_ = 0;
   double factor_ = 1;
 
   /// The discounted sum of the TD errors since the anchor, and the discount since then.

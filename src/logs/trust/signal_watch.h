@@ -72,15 +72,17 @@ class SignalWatch {
   /// Compares the distance from the moving average with its usual size. A signal that often steps,
   /// such as a pump that switches, must also beat its recent record.
   double sudden(double move, double deviations) {
-    const double limit = std::max({deviations * std::sqrt(squared_move_), 1.5 * largest_move_,
-                                   1e-9 * std::abs(level_)});
+    const double limit = std::max(
+        {deviations * std::sqrt(squared_move_), 1.5 * largest_move_, 1e-9 * std::abs(level_)});
     const bool ready = ++moves_ > kLeastMoves;
     const double score = ready ? in_limits(move, limit) : 0;
     // One wild value must not blind the watch.
     if (ready && limit > 1e-6 * move) move = std::min(move, 2 * limit);
-    squared_move_ += (move * move - squared_move_) / static_cast<double>(std::min(moves_, kMoveRows));
+    squared_move_ +=
+        (move * move - squared_move_) / static_cast<double>(std::min(moves_, kMoveRows));
     squared_move_ = FadingSpread::without_dust(squared_move_);
-    largest_move_ = std::max(FadingSpread::without_dust(largest_move_ * (1 - 0.5 / kMoveRows)), move);
+    largest_move_ =
+        std::max(FadingSpread::without_dust(largest_move_ * (1 - 0.5 / kMoveRows)), move);
     return score;
   }
 
@@ -93,8 +95,9 @@ class SignalWatch {
       const auto limit = [&](const FadingSpread& spread) {
         return options.alarm_limit * std::max(std::sqrt(spread.variance), least);
       };
-      score = std::max(in_limits(std::abs(level_ - levels_.mean), limit(levels_)),
-                       in_limits(std::max(roughness_ - roughnesses_.mean, 0.0), 1.5 * limit(roughnesses_)));
+      score = std::max(
+          in_limits(std::abs(level_ - levels_.mean), limit(levels_)),
+          in_limits(std::max(roughness_ - roughnesses_.mean, 0.0), 1.5 * limit(roughnesses_)));
     }
     if (!complete || (learning && score < 1 && options.reference_memory > 0)) {
       const double memory = std::max(options.reference, options.reference_memory);

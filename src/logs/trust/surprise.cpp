@@ -45,7 +45,8 @@ class Surprise::Intervals {
   }
 
   [[nodiscard]] std::int64_t count() const { return count_; }
-  /// By how many the rows in alarm outnumber the others, over the recent stretch where that is most.
+  /// By how many the rows in alarm outnumber the others, over the recent stretch where that is
+  /// most.
   [[nodiscard]] std::int64_t excess() const { return excess_; }
 
   void transfer(logs::Archive& archive) {
@@ -128,9 +129,13 @@ class Surprise::Intervals {
 Options SurpriseOptions::options() {
   return {
       {"reference", &reference, {.low = 50, .high = 1e9}, "the first rows, which count as normal"},
-      {"reference_memory", &reference_memory, {.low = 0, .high = 1e9},
+      {"reference_memory",
+       &reference_memory,
+       {.low = 0, .high = 1e9},
        "the rows over which the reference follows a signal that is not in alarm; 0 freezes it"},
-      {"alarm_limit", &alarm_limit, {.low = 1, .high = 1e3},
+      {"alarm_limit",
+       &alarm_limit,
+       {.low = 1, .high = 1e3},
        "the standard deviations that raise an alarm"},
   };
 }
@@ -143,8 +148,8 @@ std::string name_signals(const Alarm& alarm, std::span<const std::string> names)
   std::string text;
   for (std::size_t i = 0; i < alarm.signals.size(); ++i) {
     if (alarm.signals[i] >= names.size()) {
-      throw InputError(fmt::format("there are {} names; signal {} has none", names.size(),
-                                   alarm.signals[i]));
+      throw InputError(
+          fmt::format("there are {} names; signal {} has none", names.size(), alarm.signals[i]));
     }
     if (i > 0) text += i + 1 == alarm.signal_count ? " and " : ", ";
     text += names[alarm.signals[i]];
@@ -215,9 +220,9 @@ std::vector<std::string> Surprise::warnings(std::span<const std::string> names) 
   }
   const auto complete = [&](const Watch& watch) { return watch.has_reference(options_); };
   if (!watches_.empty() && std::ranges::none_of(watches_, complete)) {
-    warnings.push_back(fmt::format(
-        "nothing is compared with the reference period yet, since it takes {} rows",
-        options_.reference));
+    warnings.push_back(
+        fmt::format("nothing is compared with the reference period yet, since it takes {} rows",
+                    options_.reference));
   }
   if (alarm_count() > std::ssize(listed)) {
     warnings.push_back(fmt::format("of {} alarms, only the {} strongest are listed", alarm_count(),
