@@ -60,7 +60,7 @@ int forecast(const Context& context, const std::string& log, LogReader& reader,
   add_reading(reading, reader.describe());
   reading.print(context.err, false);
 
-  outputs.write_names(forecaster.column_names());
+  outputs.write_names(forecaster.names());
   std::int64_t rows = 0;
   bool answered = false;
   for (; const LogRow* row = reader.next(); ++rows) {
@@ -108,7 +108,7 @@ void add_reading(Report& report, const LogDescription& description) {
 
 void add_scores(Report& report, const Forecaster& forecaster) {
   report.add("target", "NAME@H is NAME's fading average over the next H rows, not its value then");
-  const std::vector<std::string> names = forecaster.column_names();
+  const std::vector<std::string> names = forecaster.names();
   const std::vector<Score> scores = forecaster.scores();
   Report::Table table{{"question", "rows", "rms_error", "persistence_error", "ratio"}};
   double sum_of_logs = 0;

@@ -6,6 +6,7 @@
 
 #include "cli/outputs.h"
 #include "cli/verb.h"
+#include "erelong/logs/feed.h"
 #include "erelong/logs/forecaster.h"
 #include "erelong/logs/reader.h"
 

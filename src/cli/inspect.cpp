@@ -22,7 +22,7 @@ void add_horde(Report& report, const Horde& horde) {
 void add_forecaster(Report& report, const Checkpoint& checkpoint) {
   const Forecaster forecaster = Forecaster::load(checkpoint, kForecasterPart);
   report.add("rows", forecaster.rows());
-  report.add("horizons", to_string(forecaster.horizons()));
+  report.add("asked", forecaster.asks().front().words);
   add_reading(report, LogReader::describe(checkpoint, kReaderPart));
   add_scores(report, forecaster);
 }

@@ -34,9 +34,9 @@ class Learn final : public Verb {
     auto [reader, forecaster] =
         resume_.empty() ? start(outputs, horizons) : resume(outputs, horizons);
     forecaster.set_threads(settings_.threads);
-    return forecast(
-        context, settings_.log, reader, forecaster, outputs,
-        [&model = forecaster](const LogRow& row) { return model.learn(row.signals, row.cut); });
+    LogFeed feed(reader, forecaster);
+    return forecast(context, settings_.log, reader, forecaster, outputs,
+                    [&](const LogRow& row) { return feed.learn(row); });
   }
 
  private:
@@ -44,16 +44,16 @@ class Learn final : public Verb {
 
   Parts start(Outputs& outputs, const std::vector<Horizon>& horizons) const {
     LogReader reader(settings_.open_log(outputs), settings_.reading);
-    Forecaster forecaster(reader.signal_names(), horizons);
+    Forecaster forecaster(columns_of(reader), {Ask::every_average(horizons)});
     return {std::move(reader), std::move(forecaster)};
   }
 
   Parts resume(Outputs& outputs, const std::vector<Horizon>& horizons) const {
     const Checkpoint checkpoint = load_model(resume_);
     Forecaster forecaster = Forecaster::load(checkpoint, kForecasterPart);
-    if (!horizons_.empty() && horizons != forecaster.horizons()) {
-      throw InputError(fmt::format("{} has the horizons {}; leave out --horizons, or start anew",
-                                   resume_, to_string(forecaster.horizons())));
+    if (!horizons_.empty() && Ask::every_average(horizons) != forecaster.asks().front()) {
+      throw InputError(fmt::format("{} was asked {}; leave out --horizons, or start anew",
+                                   resume_, forecaster.asks().front().words));
     }
     return {LogReader(settings_.open_log(outputs), checkpoint, kReaderPart, settings_.reading),
             std::move(forecaster)};

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "cli/forecast_job.h"
 
 namespace erelong::cli {
@@ -25,18 +23,11 @@ class Predict final : public Verb {
     forecaster.restart();
     forecaster.set_threads(settings_.threads);
 
-    settings_.reading.required = forecaster.signals();
+    settings_.reading.required = forecaster.columns().signals;
     LogReader reader(settings_.open_log(outputs), settings_.reading);
-    const std::vector<std::string>& names = reader.signal_names();
-    std::vector<std::size_t> places;
-    for (const std::string& name : forecaster.signals()) {
-      places.push_back(std::ranges::find(names, name) - names.begin());
-    }
-    std::vector<double> values(places.size());
-    return forecast(context, settings_.log, reader, forecaster, outputs, [&](const LogRow& row) {
-      for (std::size_t i = 0; i < places.size(); ++i) values[i] = row.signals[places[i]];
-      return forecaster.predict(values);
-    });
+    LogFeed feed(reader, forecaster);
+    return forecast(context, settings_.log, reader, forecaster, outputs,
+                    [&](const LogRow& row) { return feed.predict(row); });
   }
 
  private:

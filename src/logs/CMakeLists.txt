@@ -1,12 +1,27 @@
 erelong_part(logs
   SOURCES
     archive.cpp
+    asking/cascade.cpp
+    asking/channels.cpp
+    asking/compile.cpp
+    asking/formula.cpp
+    asking/inquiry.cpp
+    asking/mixes.cpp
+    asking/phrases.cpp
+    asking/question.cpp
+    asking/rows.cpp
+    asking/series.cpp
+    asking/situation.cpp
+    asking/witness.cpp
+    asking/words.cpp
+    averages.cpp
     cells.cpp
     choices.cpp
     clock.cpp
     clock_columns.cpp
     column.cpp
     encoding.cpp
+    feed.cpp
     forecaster.cpp
     horizon.cpp
     layout.cpp
@@ -24,6 +39,7 @@ erelong_part(logs
     text.cpp
     trust/band_tracker.cpp
     trust/scores.cpp
+    trust/surprise.cpp
   USES base gvf linear
   HEADERS date::date)
 target_link_libraries(erelong_logs PRIVATE OpenMP::OpenMP_CXX)

@@ -1,247 +1,279 @@
 #include "erelong/logs/forecaster.h"
 
 #include <fmt/core.h>
-#include <omp.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <limits>
 #include <utility>
 
 #include "erelong/base/error.h"
 #include "erelong/logs/reader.h"
-#include "logs/archive.h"
+#include "logs/asking/inquiry.h"
+#include "logs/asking/mixes.h"
 #include "logs/numbers.h"
+#include "logs/text.h"
 
 namespace erelong {
 namespace {
 
-/// The rows that each moving average spans. The last is the mean of all.
-constexpr std::array<double, 4> kSpans{3, 12, 48, std::numeric_limits<double>::infinity()};
-constexpr double kRidge = 30;
-constexpr double kUnitRows = 48;
-/// Keeps a wild value within what single precision can learn from.
-constexpr double kMostUnits = 1e6;
-/// Below this many signals, waking a thread costs more than it saves.
-constexpr std::size_t kSignalsPerThread = 32;
+void transfer_asks(logs::Archive& archive, std::vector<Ask>& asks) {
+  constexpr std::size_t kMostAsks = 1'000'000;
+  std::vector<std::string> words;
+  for (const Ask& ask : asks) words.push_back(ask.words);
+  archive.list(words, kMostAsks);
+  asks.assign(words.begin(), words.end());
+}
 
-using Features = std::array<float, kSpans.size()>;
-
-/// G(t) - c(t) is a GVF, whose cumulant is the change in c and whose continuation is that of G.
-Horde residual_horde(const std::vector<Horizon>& horizons) {
-  std::vector<Gvf> gvfs;
-  gvfs.reserve(horizons.size());
-  for (const Horizon& horizon : horizons) {
-    gvfs.push_back({"@" + horizon.label, signal(0), horizon.continuation(0)});
-  }
-  return {std::move(gvfs), static_cast<int>(kSpans.size()),
-          Lstd{.trace_decay = 1, .ridge = kRidge}};
+void transfer_columns(logs::Archive& archive, Columns& columns) {
+  archive.list(columns.signals, LogReader::kMaxColumns);
+  archive.list(columns.categories, LogReader::kMaxColumns);
+  archive(columns.clock);
 }
 
 }  // namespace
 
-/// The recent past of one signal.
-struct Forecaster::History {
-  double count = 0;
-  double last = logs::kMissing;
-  std::array<double, kSpans.size()> averages{};
-  /// One unit serves the features and the cumulant, so the weights do not depend on it. It is the
-  /// size of the features over the first rows in which the signal varies.
-  double unit = 0;
-  double unit_rows = 0;
+struct Forecaster::State {
+  /// Each takes some tens of kilobytes, and microseconds a row.
+  static constexpr std::size_t kMaxInquiries = 5000;
 
-  void add(double value) {
-    count += 1;
-    last = value;
-    double square = 0;
-    for (std::size_t i = 0; i < kSpans.size(); ++i) {
-      averages[i] += (value - averages[i]) / std::min(count, kSpans[i]);
-      square += difference(i) * difference(i) / kSpans.size();
+  State(Columns columns, std::vector<Ask> given, const SurpriseOptions& options)
+      : channels(std::move(columns)),
+        learned_asks(std::move(given)),
+        learned(parse_questions(learned_asks, channels.columns())),
+        rows(channels),
+        series(channels),
+        averages(assign_questions()),
+        surprise(channels.signals(), options),
+        scores(learned.size()),
+        learned_forecasts(learned.size()),
+        predictions(learned.size(), logs::kMissing) {}
+
+  /// Gives each question to Averages or to an Inquiry of its own.
+  logs::Averages assign_questions() {
+    for (std::size_t i = 0; i < learned.size(); ++i) {
+      const Question& question = learned[i];
+      timed = timed || (question.horizon && question.horizon->timed);
+      std::optional<asking::Series::Reading> reading;
+      if (question.kind <= Question::Kind::total) reading = series.add(question, channels, rows);
+      if (reading && !question.gvf.policy) {
+        readings.emplace_back(i, *reading);
+      } else if (inquiries.size() < kMaxInquiries) {
+        inquiries.emplace_back(i, asking::Inquiry(question, reading, channels, series, rows));
+      } else {
+        throw InputError(
+            fmt::format("over {} questions are events, what-ifs or raw; ask fewer", kMaxInquiries));
+      }
     }
-    if (unit_rows >= kUnitRows || unit + square == 0) return;
-    unit_rows += 1;
-    unit = std::sqrt(unit * unit + (square - unit * unit) / unit_rows);
+    return {series.size(), series.averages()};
   }
 
-  [[nodiscard]] double difference(std::size_t i) const {
-    return (i == 0 ? last : averages[i - 1]) - averages[i];
+  std::span<const double> step(std::span<const double> row, const Moment& moment, bool learning) {
+    rows.offer(row, moment);
+    if (timed && rows.follows() && std::isnan(moment.time) && moment.elapsed == 0) {
+      throw InputError("a horizon is a time, so a row needs its time or the seconds elapsed");
+    }
+    for (auto& [place, inquiry] : inquiries) inquiry.evaluate(rows);
+
+    // Nothing below throws.
+    averages.step(series.step(rows), rows.moment(), learning);
+    for (const auto& [place, reading] : readings) {
+      learned_forecasts[place] = series.forecast(reading, averages);
+    }
+    for (auto& [place, inquiry] : inquiries) {
+      learned_forecasts[place] = inquiry.step(rows, series, averages, learning);
+    }
+    for (std::size_t i = 0; i < mixes.size(); ++i) mixed[i] = mixes[i].of(learned_forecasts);
+    std::ranges::transform(forecasts(), predictions.begin(), &Forecast::prediction);
+    scores.add(forecasts(), !rows.follows());
+    surprise.add(rows.given().first(channels.signals()), rows.moment(), learning);
+    rows.accept();
+    rows_learned += learning ? 1 : 0;
+    return predictions;
   }
 
-  [[nodiscard]] float scaled(double amount) const {
-    const double units = unit > 0 ? amount / unit : 0;
-    return static_cast<float>(std::fmin(std::fmax(units, -kMostUnits), kMostUnits));
+  void ask(std::vector<Ask> given, double period) {
+    std::vector<Question> questions = parse_questions(given, channels.columns());
+    mixes = asking::find_mixes(questions, learned, period);
+    asks = std::move(given);
+    asked = std::move(questions);
+    asked_period = period;
+    scores = Scores(asked.size());
+    mixed.assign(asked.size(), {});
+    predictions.assign(asked.size(), logs::kMissing);
   }
 
-  [[nodiscard]] Features features() const {
-    Features features{};
-    for (std::size_t i = 0; i < features.size(); ++i) features[i] = scaled(difference(i));
-    return features;
-  }
-
-  /// LSTD's matrix is not symmetric, and after a sudden change it can pass near a singular one. So
-  /// a prediction strays no further from the last value than the furthest average does.
-  [[nodiscard]] double prediction(float residual) const {
-    double reach = 0;
-    for (const double average : averages) reach = std::max(reach, std::abs(average - last));
-    return last + std::clamp(unit * residual, -reach, reach);
+  [[nodiscard]] std::span<const Forecast> forecasts() const {
+    return asked.empty() ? learned_forecasts : mixed;
   }
 
   void transfer(logs::Archive& archive) {
-    archive(count, last, unit, unit_rows);
-    for (double& average : averages) archive(average);
+    archive(rows_learned, rows, series);
+    for (auto& [place, inquiry] : inquiries) archive(inquiry);
   }
+
+  asking::Channels channels;
+  std::vector<Ask> learned_asks;
+  std::vector<Question> learned;
+  bool timed = false;
+  asking::Rows rows;
+  asking::Series series;
+  /// With the place of each among the learned questions.
+  std::vector<std::pair<std::size_t, asking::Series::Reading>> readings;
+  std::vector<std::pair<std::size_t, asking::Inquiry>> inquiries;
+  logs::Averages averages;
+  Surprise surprise;
+  Scores scores;
+  std::int64_t rows_learned = 0;
+
+  /// Empty until `ask` is called.
+  std::vector<Ask> asks;
+  std::vector<Question> asked;
+  double asked_period = 0;
+  std::vector<asking::Mix> mixes;
+
+  std::vector<Forecast> learned_forecasts;
+  std::vector<Forecast> mixed;
+  std::vector<double> predictions;
 };
 
-/// One signal's questions, answered from its own past.
-struct Forecaster::Learner {
-  explicit Learner(const std::vector<Horizon>& horizons) : horde(residual_horde(horizons)) {}
-
-  void unlink() {
-    // A truncated transition with no features clears the traces and teaches nothing.
-    const Features none{};
-    if (linked) horde.learn(Transition(none, std::span(none).first(1), none, Ending::truncated));
-    linked = false;
+Forecaster::Forecaster(Columns columns, std::vector<Ask> asks, const SurpriseOptions& surprise) {
+  if (columns.signals.empty() ||
+      std::max(columns.signals.size(), columns.categories.size()) > LogReader::kMaxColumns) {
+    throw InputError(fmt::format("there must be from 1 to {} signals, and no more categories",
+                                 LogReader::kMaxColumns));
   }
-
-  void step(double value, bool learning, bool cut, std::span<double> predictions) {
-    if (cut || !learning) unlink();
-    if (!std::isnan(value)) {
-      const History before = history;
-      history.add(value);
-      if (linked) {
-        const std::array change{history.scaled(value - before.last)};
-        horde.learn(before.features(), change, history.features());
-      }
-      linked = learning;
-    }
-    std::ranges::transform(horde.predict(history.features()), predictions.begin(),
-                           [&](float residual) { return history.prediction(residual); });
-  }
-
-  Horde horde;
-  History history;
-  /// Whether the next value follows on from the last.
-  bool linked = false;
-};
-
-Forecaster::Forecaster(std::vector<std::string> signals, std::vector<Horizon> horizons)
-    : signals_(std::move(signals)),
-      horizons_(std::move(horizons)),
-      scores_(signals_.size() * horizons_.size()),
-      values_(signals_.size()),
-      predictions_(signals_.size() * horizons_.size()) {
-  learners_.reserve(signals_.size());
-  while (learners_.size() < signals_.size()) learners_.emplace_back(horizons_);
+  state_ = std::make_unique<State>(std::move(columns), std::move(asks), surprise);
 }
 
 Forecaster::Forecaster(Forecaster&&) noexcept = default;
 Forecaster& Forecaster::operator=(Forecaster&&) noexcept = default;
 Forecaster::~Forecaster() = default;
 
-std::span<const double> Forecaster::learn(std::span<const double> row, bool cut) {
-  return step(row, true, cut);
+int Forecaster::label(std::string_view category, std::string_view text) {
+  const std::optional<int> column = state_->channels.find_category(std::string(category));
+  if (!column) {
+    throw InputError(fmt::format("no category is named {}; {}", logs::excerpt(category),
+                                 suggest(category, columns().categories)));
+  }
+  return state_->rows.label(*column, text);
 }
 
-std::span<const double> Forecaster::predict(std::span<const double> row) {
-  return step(row, false, false);
+std::span<const double> Forecaster::learn(std::span<const double> row, const Moment& moment) {
+  return state_->step(row, moment, true);
 }
 
-std::span<const double> Forecaster::step(std::span<const double> row, bool learning, bool cut) {
-  if (row.size() != signals_.size()) {
-    throw InputError(fmt::format("the row has {} numbers; it must have one for each of {} signals",
-                                 row.size(), signals_.size()));
-  }
-  std::ranges::transform(row, values_.begin(), [](double value) {
-    return std::abs(value) <= logs::kLargestReading ? value : logs::kMissing;
-  });
-  const std::size_t width = horizons_.size();
-  const auto step_signal = [&](std::size_t i) {
-    learners_[i].step(values_[i], learning, cut, std::span(predictions_).subspan(i * width, width));
-  };
-  if (threads_ > 1) {
-#pragma omp parallel for num_threads(threads_) schedule(static)
-    for (std::size_t i = 0; i < learners_.size(); ++i) step_signal(i);
-  } else {
-    for (std::size_t i = 0; i < learners_.size(); ++i) step_signal(i);
-  }
-  std::vector<Forecast> forecasts(predictions_.size());
-  for (std::size_t i = 0; i < forecasts.size(); ++i) {
-    const double continuation = horizons_[i % width].continuation(0);
-    const double value = values_[i / width];
-    forecasts[i] = {(1 - continuation) * value, continuation, predictions_[i], value};
-  }
-  scores_.add(forecasts, cut);
-  rows_ += learning ? 1 : 0;
-  return predictions_;
+std::span<const double> Forecaster::predict(std::span<const double> row, const Moment& moment) {
+  return state_->step(row, moment, false);
 }
 
 void Forecaster::restart() {
-  scores_ = Scores(predictions_.size());
-  for (Learner& learner : learners_) {
-    learner.unlink();
-    learner.history = {.unit = learner.history.unit, .unit_rows = learner.history.unit_rows};
-  }
+  state_->rows.restart();
+  state_->averages.restart();
+  for (auto& [place, inquiry] : state_->inquiries) inquiry.restart();
+  state_->scores.restart();
+  state_->surprise.restart();
 }
 
-std::vector<std::string> Forecaster::column_names() const {
-  std::vector<std::string> names;
-  for (const std::string& name : signals_) {
-    for (const Horizon& horizon : horizons_) names.push_back(name + "@" + horizon.label);
+void Forecaster::ask(std::vector<Ask> asks) {
+  state_->ask(std::move(asks), state_->rows.even_period());
+}
+
+const Columns& Forecaster::columns() const { return state_->channels.columns(); }
+const std::vector<Ask>& Forecaster::learned_asks() const { return state_->learned_asks; }
+
+const std::vector<Ask>& Forecaster::asks() const {
+  return state_->asked.empty() ? state_->learned_asks : state_->asks;
+}
+
+const std::vector<Question>& Forecaster::questions() const {
+  return state_->asked.empty() ? state_->learned : state_->asked;
+}
+
+std::vector<std::string> Forecaster::names() const {
+  std::vector<std::string> all;
+  for (const Question& question : questions()) all.push_back(question.name());
+  return all;
+}
+
+std::int64_t Forecaster::rows() const { return state_->rows_learned; }
+std::span<const double> Forecaster::predictions() const { return state_->predictions; }
+std::span<const Forecast> Forecaster::forecasts() const { return state_->forecasts(); }
+std::span<const Band> Forecaster::bands() const { return state_->scores.bands(); }
+const Surprise& Forecaster::surprise() const { return state_->surprise; }
+std::vector<Score> Forecaster::scores() const { return state_->scores.results(); }
+
+std::vector<Evidence> Forecaster::evidence() const {
+  std::vector<Evidence> learned(state_->learned.size(), {.rows = rows()});
+  for (const auto& [place, reading] : state_->readings) {
+    if (!state_->series.has_had_value(reading.series))
+      learned[place] = {.declined = "it has had no value"};
   }
-  return names;
+  for (const auto& [place, inquiry] : state_->inquiries) {
+    learned[place] = inquiry.evidence(state_->channels, state_->rows);
+  }
+  if (state_->asked.empty()) return learned;
+  std::vector<Evidence> mixed;
+  for (const asking::Mix& mix : state_->mixes) {
+    const auto rows_behind = [&](const asking::Mix::Term& term) {
+      return learned[term.learned].rows;
+    };
+    mixed.push_back(learned[std::ranges::min(mix.terms, {}, rows_behind).learned]);
+  }
+  return mixed;
 }
 
 std::vector<Divergence> Forecaster::diverged() const {
   std::vector<Divergence> all;
-  for (std::size_t i = 0; i < learners_.size(); ++i) {
-    for (const Divergence& one : learners_[i].horde.diverged()) {
-      all.push_back({signals_[i] + one.gvf, one.step});
+  for (const Divergence& frozen : state_->averages.diverged()) {
+    for (const auto& [place, reading] : state_->readings) {
+      if (std::to_string(reading.average) != frozen.gvf) continue;
+      all.push_back({state_->learned[place].name(), frozen.step});
     }
+  }
+  for (const auto& [place, inquiry] : state_->inquiries) {
+    const Divergence* const frozen = inquiry.cascade().diverged();
+    if (frozen != nullptr) all.push_back({state_->learned[place].name(), frozen->step});
   }
   return all;
 }
 
-void Forecaster::set_threads(int threads) {
-  if (threads < 0) throw InputError(fmt::format("threads is {}; it must not be negative", threads));
-  const int cores = omp_get_num_procs();
-  const auto useful = static_cast<int>(signals_.size() / kSignalsPerThread);
-  threads_ = std::min({threads == 0 ? cores : threads, cores, useful});
-}
+void Forecaster::set_threads(int threads) { state_->averages.set_threads(threads); }
 
 void Forecaster::save(Checkpoint& checkpoint, const std::string& prefix) const {
   logs::Archive archive;
-  std::vector<std::string> signals = signals_;
-  std::string horizons = to_string(horizons_);
-  std::int64_t rows = rows_;
-  archive.list(signals, LogReader::kMaxColumns);
-  archive(horizons, rows);
-  for (std::size_t i = 0; i < learners_.size(); ++i) {
-    History history = learners_[i].history;
-    bool linked = learners_[i].linked;
-    archive(history, linked);
-    learners_[i].horde.save(checkpoint, fmt::format("{}horde.{}.", prefix, i));
-  }
+  Columns saved_columns = columns();
+  transfer_columns(archive, saved_columns);
+  for (std::vector<Ask> list : {state_->learned_asks, state_->asks}) transfer_asks(archive, list);
+  archive(state_->asked_period, *state_);
   archive.put(checkpoint, prefix + "state");
-  scores_.save(checkpoint, prefix + "scores.");
+  state_->averages.save(checkpoint, prefix + "averages.");
+  for (const auto& [place, inquiry] : state_->inquiries) {
+    inquiry.cascade().save_weights(checkpoint, fmt::format("{}question.{}.", prefix, place));
+  }
+  state_->scores.save(checkpoint, prefix + "scores.");
+  state_->surprise.save(checkpoint, prefix + "surprise.");
 }
 
 Forecaster Forecaster::load(const Checkpoint& checkpoint, const std::string& prefix) {
   logs::Archive archive(checkpoint, prefix + "state");
-  std::vector<std::string> signals;
-  std::string horizons;
-  archive.list(signals, LogReader::kMaxColumns);
-  archive(horizons);
-  Forecaster forecaster(std::move(signals), parse_horizons(horizons));
-  archive(forecaster.rows_);
-  for (std::size_t i = 0; i < forecaster.learners_.size(); ++i) {
-    Learner& learner = forecaster.learners_[i];
-    archive(learner.history, learner.linked);
-    Horde saved = Horde::load(checkpoint, fmt::format("{}horde.{}.", prefix, i));
-    logs::Archive::expect(saved.plan().columns() == learner.horde.plan().columns());
-    learner.horde = std::move(saved);
+  Columns columns;
+  std::vector<Ask> learned_asks;
+  std::vector<Ask> asks;
+  double period = 0;
+  transfer_columns(archive, columns);
+  transfer_asks(archive, learned_asks);
+  transfer_asks(archive, asks);
+  archive(period);
+  Forecaster forecaster(std::move(columns), std::move(learned_asks));
+  State& state = *forecaster.state_;
+  if (!asks.empty()) state.ask(std::move(asks), period);
+  archive(state);
+  state.averages.load(checkpoint, prefix + "averages.");
+  for (auto& [place, inquiry] : state.inquiries) {
+    inquiry.cascade().load_weights(checkpoint, fmt::format("{}question.{}.", prefix, place));
   }
-  forecaster.scores_.restore(checkpoint, prefix + "scores.");
+  state.scores.restore(checkpoint, prefix + "scores.");
+  state.surprise.restore(checkpoint, prefix + "surprise.");
   return forecaster;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -9,39 +10,83 @@
 #include "erelong/base/checkpoint.h"
 #include "erelong/linear/horde.h"
 #include "erelong/logs/horizon.h"
+#include "erelong/logs/question.h"
 #include "erelong/logs/scores.h"
+#include "erelong/logs/surprise.h"
 
 namespace erelong {
 
-/// Predicts the fading average of every signal at every horizon, a row at a time (docs/logs.md).
+/// What the answers to one question rest on.
+struct Evidence {
+  /// The rows learned from. With an `if`, those under its condition.
+  std::int64_t rows = 0;
+  /// How often its event came, and how often the one after `before` came first.
+  std::int64_t events = 0;
+  std::int64_t rival_events = 0;
+  /// How often the condition after `if` began to hold.
+  std::int64_t stretches = 0;
+  /// The counts that matter, such as "41 episodes in 9000 rows". Empty for a plain average.
+  std::string text{};
+  /// Why it gives no answer, in all rows or in some. Empty when it answers.
+  std::string declined{};
+};
+
+/// Answers questions about a stream, a row at a time (docs/asking.md).
 ///
-/// A row has one number for each signal, with NaN for a missing one. Predictions come in the order
-/// of `column_names()`, last until the next call, and are NaN until their signal has had a value.
-/// Saving, loading and going on gives the same bits as never stopping.
+///     Forecaster forecaster({.signals = {"Temp", "Flow"}}, {"avg * over 4, 16"});
+///     std::span<const double> answers = forecaster.learn(std::array{71.5, 3.2});
+///
+/// A row has a number for each signal and then a `label` for each category, with NaN for a missing
+/// one. Results come in the order of `questions()` and last until the next row; NaN is no answer.
+/// A row allocates nothing once two have been learned, and one that throws changes nothing.
+/// Saving, loading and going on gives the same bits as never stopping. LogFeed gives it a log.
 class Forecaster {
  public:
   static constexpr std::string_view kKind = "forecaster";
+  static constexpr std::size_t kMaxLabels = 1024;
 
   /// Throws InputError.
-  Forecaster(std::vector<std::string> signals, std::vector<Horizon> horizons);
+  Forecaster(Columns columns, std::vector<Ask> asks, const SurpriseOptions& surprise = {});
   Forecaster(Forecaster&&) noexcept;
   Forecaster& operator=(Forecaster&&) noexcept;
   ~Forecaster();
 
-  /// Learns from a row, and then predicts. `cut` says that it does not follow on from the last.
-  std::span<const double> learn(std::span<const double> row, bool cut = false);
+  /// The number that stands for a category's label in a row. A new label gets the next one.
+  int label(std::string_view category, std::string_view text);
+
+  /// Learns from a row, and then predicts. Throws InputError.
+  std::span<const double> learn(std::span<const double> row, const Moment& moment = {});
   /// Follows the stream and predicts, but learns nothing.
-  std::span<const double> predict(std::span<const double> row);
-  /// Forgets the recent rows and the scores, for another stream. What was learned stays.
+  std::span<const double> predict(std::span<const double> row, const Moment& moment = {});
+  /// Forgets the recent rows, the scores and the alarms, for another stream. What was learned
+  /// stays.
   void restart();
 
-  [[nodiscard]] const std::vector<std::string>& signals() const { return signals_; }
-  [[nodiscard]] const std::vector<Horizon>& horizons() const { return horizons_; }
-  /// NAME@H, for each signal at every horizon in turn.
-  [[nodiscard]] std::vector<std::string> column_names() const;
+  /// Answers these questions from now on, with no relearning. Each must be a learned one or a
+  /// linear mix of learned ones; else it throws InputError, which says what was learned.
+  void ask(std::vector<Ask> asks);
+
+  [[nodiscard]] const Columns& columns() const;
+  /// What it answers, and what it learns. They are the same until `ask` is called.
+  [[nodiscard]] const std::vector<Ask>& asks() const;
+  [[nodiscard]] const std::vector<Ask>& learned_asks() const;
+  [[nodiscard]] const std::vector<Question>& questions() const;
+  /// The questions' names, such as "Temp@16".
+  [[nodiscard]] std::vector<std::string> names() const;
   /// The number of rows learned.
-  [[nodiscard]] std::int64_t rows() const { return rows_; }
-  [[nodiscard]] std::vector<Score> scores() const { return scores_.results(); }
+  [[nodiscard]] std::int64_t rows() const;
+
+  /// For the last row: the answers, the same with their cumulants and continuations, and their 90%
+  /// bands.
+  [[nodiscard]] std::span<const double> predictions() const;
+  [[nodiscard]] std::span<const Forecast> forecasts() const;
+  [[nodiscard]] std::span<const Band> bands() const;
+  /// It watches `columns().signals`.
+  [[nodiscard]] const Surprise& surprise() const;
+
+  /// For the rows so far.
+  [[nodiscard]] std::vector<Score> scores() const;
+  [[nodiscard]] std::vector<Evidence> evidence() const;
   [[nodiscard]] std::vector<Divergence> diverged() const;
 
   /// 0 means one for each core. Only wide logs use more than one. Results do not depend on it.
@@ -51,18 +96,8 @@ class Forecaster {
   static Forecaster load(const Checkpoint& checkpoint, const std::string& prefix);
 
  private:
-  struct History;
-  struct Learner;
-  std::span<const double> step(std::span<const double> row, bool learning, bool cut);
-
-  std::vector<std::string> signals_;
-  std::vector<Horizon> horizons_;
-  Scores scores_;
-  std::vector<Learner> learners_;
-  std::vector<double> values_;
-  std::vector<double> predictions_;
-  std::int64_t rows_ = 0;
-  int threads_ = 1;
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace erelong

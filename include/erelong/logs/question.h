@@ -45,11 +45,11 @@ struct Question {
 
   Kind kind = Kind::average;
   /// Words that ask just this.
-  std::string words;
+  std::string words{};
   /// What is averaged or totalled, or the event. It is 0 for a raw question.
-  Signal subject;
+  Signal subject{};
   /// The subject as it stands in the name.
-  std::string subject_name;
+  std::string subject_name{};
   /// The subject's place among the signals, when it is just one of them.
   std::optional<int> signal{};
   /// The event after `before`.
@@ -60,7 +60,7 @@ struct Question {
   /// The same question for the engine; its name is that of the answer. It reads the channels NAME
   /// and NAME_next of a signal, COLUMN=LABEL of a category, and `elapsed`. Its policy is the
   /// condition after `if`.
-  Gvf gvf;
+  Gvf gvf{};
 
   [[nodiscard]] const std::string& name() const { return gvf.name; }
 };

@@ -1,0 +1,103 @@
+#include "erelong/logs/feed.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "erelong/base/error.h"
+#include "logs/asking/channels.h"
+#include "logs/numbers.h"
+#include "logs/text.h"
+
+namespace erelong {
+
+Columns columns_of(const LogReader& reader) {
+  const LogDescription description = reader.describe();
+  Columns columns{.signals = reader.signal_names(),
+                  .clock = description.period || description.clock != "none"};
+  for (const LogColumn& column : reader.columns()) {
+    if (column.role == Role::category || column.role == Role::empty) {
+      columns.categories.push_back(column.name);
+    }
+  }
+  return columns;
+}
+
+LogFeed::LogFeed(const LogReader& reader, Forecaster& forecaster)
+    : reader_(&reader), forecaster_(&forecaster) {
+  const asking::Channels offered(columns_of(reader));
+  const asking::Channels wanted(forecaster.columns());
+  clock_ = offered.columns().clock;
+  std::vector<std::string> absent;
+  for (const std::string& name : wanted.columns().signals) {
+    signals_.push_back(offered.find_signal(name).value_or(-1));
+    if (signals_.back() < 0) absent.push_back(name);
+  }
+  const std::vector<LogColumn> cells = reader.columns();
+  for (const std::string& name : wanted.columns().categories) {
+    Category& category = categories_.emplace_back();
+    if (!offered.find_category(name)) continue;
+    category.cell =
+        static_cast<int>(std::ranges::find(cells, name, &LogColumn::name) - cells.begin());
+    category.signal = offered.find_signal(name).value_or(-1);
+  }
+  for (const Question& question : forecaster.questions()) {
+    const Gvf& gvf = question.gvf;
+    for (const std::string& name :
+         asking::channels_in(concat({gvf.cumulant, gvf.continuation, gvf.policy.value_or(1)}))) {
+      const std::optional<asking::Source> source = wanted.find(name);
+      if (!source && !clock_) {
+        throw InputError(fmt::format(
+            "{} needs a clock, and the log has none; give the seconds between rows with --period, "
+            "or name the time's column with --clock",
+            logs::excerpt(question.name())));
+      }
+      if (!source || !source->label) continue;
+      const std::string& column = wanted.names()[source->column];
+      const bool is_there = std::ranges::count(cells, column, &LogColumn::name) > 0;
+      if (!is_there && std::ranges::count(absent, column) == 0) absent.push_back(column);
+    }
+  }
+  if (!absent.empty()) {
+    throw InputError(
+        fmt::format("the log lacks columns that the model needs: {}", logs::excerpts(absent)));
+  }
+  values_.resize(wanted.width());
+}
+
+void LogFeed::take(const LogRow& row) {
+  auto value = values_.begin();
+  for (const int place : signals_) *value++ = row.signals[place];
+  for (std::size_t i = 0; i < categories_.size(); ++i, ++value) {
+    Category& category = categories_[i];
+    // A column that began empty may have become a signal.
+    const bool is_label = category.cell >= 0 && !std::isnan(row.cells[category.cell]) &&
+                          (category.signal < 0 || std::isnan(row.signals[category.signal]));
+    *value = logs::kMissing;
+    if (!is_label) continue;
+    const auto label = static_cast<std::size_t>(row.cells[category.cell]);
+    if (label >= category.labels.size()) {
+      const std::vector<std::string> texts = reader_->columns()[category.cell].labels;
+      for (const std::string& text : std::span(texts).subspan(category.labels.size())) {
+        category.labels.push_back(forecaster_->label(forecaster_->columns().categories[i], text));
+      }
+    }
+    *value = category.labels[label];
+  }
+  // Before the first time that could be read, nothing says how far apart the rows are.
+  moment_ = {clock_ ? row.time : logs::kMissing, row.elapsed,
+             row.cut || (clock_ && std::isnan(row.time))};
+}
+
+std::span<const double> LogFeed::learn(const LogRow& row) {
+  take(row);
+  return forecaster_->learn(values_, moment_);
+}
+
+std::span<const double> LogFeed::predict(const LogRow& row) {
+  take(row);
+  return forecaster_->predict(values_, moment_);
+}
+
+}  // namespace erelong
