@@ -122,9 +122,9 @@ class ClockColumns::Finder {
     if (format.empty()) return false;
     clock_.format_ = format;
     const bool is_pair = given_ && candidates_.size() == 2;
-    if (is_pair) clock_.columns_[kTimeOfDay] = static_cast<int>(candidates_.back());
+    if (is_pair) clock_.columns_[time_of_day_part] = static_cast<int>(candidates_.back());
     for (const std::size_t column : candidates_) {
-      clock_.columns_[kStamp] = static_cast<int>(column);
+      clock_.columns_[stamp_part] = static_cast<int>(column);
       for (const Cells& row : sample_.rows) {
         const double time = clock_.read(row, sample_.layout.decimal).front();
         clock_.has_dates_ = std::abs(time) > 2 * kSecondsInDay;
@@ -157,19 +157,21 @@ class ClockColumns::Finder {
         return row[column].empty() || !(std::fmod(time, kSecondsInDay) > 0);
       });
     };
-    if (!assign(kStamp, dated(true)) && !assign(kStamp, dated(false)) && !assign(kPacked, packed)) {
+    if (!assign(stamp_part, dated(true)) && !assign(stamp_part, dated(false)) &&
+        !assign(packed_part, packed)) {
       return false;
     }
     clock_.has_dates_ = true;
-    if (at_midnight(clock_.columns_[clock_.has(kStamp) ? kStamp : kPacked])) find_time_of_day();
+    if (at_midnight(clock_.columns_[clock_.has(stamp_part) ? stamp_part : packed_part]))
+      find_time_of_day();
     return true;
   }
 
   bool find_parts() {
-    if (!assign_named(kYear, "year yr yy yyyy jahr", 0, 9999)) return false;
-    if (assign_named(kMonth, "month mon mo mm monat", 1, 12)) {
-      assign_named(kDay, "day dd dy tag", 1, 31);
-    } else if (!assign_named(kDayOfYear, "doy dayofyear jday julianday day", 1, 367)) {
+    if (!assign_named(year_part, "year yr yy yyyy jahr", 0, 9999)) return false;
+    if (assign_named(month_part, "month mon mo mm monat", 1, 12)) {
+      assign_named(day_part, "day dd dy tag", 1, 31);
+    } else if (!assign_named(day_of_year_part, "doy dayofyear jday julianday day", 1, 367)) {
       clock_ = ClockColumns();
       return false;
     }
@@ -179,17 +181,17 @@ class ClockColumns::Finder {
   }
 
   bool find_time_of_day() {
-    const bool is_text = assign(kTimeOfDay, [&](std::size_t column) {
+    const bool is_text = assign(time_of_day_part, [&](std::size_t column) {
       return mostly(column, [](auto cell) { return !std::isnan(parse_time_of_day(cell)); });
     });
     if (is_text) return true;
-    if (!assign_named(kHour, "hour hr hh stunde", 0, 24)) return false;
-    if (assign_named(kMinute, "minute min mn mm", 0, 59)) {
-      assign_named(kSecond, "second sec ss", 0, 61);
+    if (!assign_named(hour_part, "hour hr hh stunde", 0, 24)) return false;
+    if (assign_named(minute_part, "minute min mn mm", 0, 59)) {
+      assign_named(second_part, "second sec ss", 0, 61);
     } else if (!clock_.has_dates_) {
-      clock_.columns_[kHour] = kNone;
+      clock_.columns_[hour_part] = kNone;
     }
-    return clock_.has(kHour);
+    return clock_.has(hour_part);
   }
 
   [[nodiscard]] std::vector<double> numbers(std::size_t column) const {
@@ -227,10 +229,10 @@ class ClockColumns::Finder {
   }
 
   bool find_number(std::string& how) {
-    if (!assign(kNumber, [&](std::size_t column) { return runs_like_a_clock(column); })) {
+    if (!assign(number_part, [&](std::size_t column) { return runs_like_a_clock(column); })) {
       return false;
     }
-    const std::size_t column = clock_.columns_[kNumber];
+    const std::size_t column = clock_.columns_[number_part];
     const std::string label = sample_.names[column] + " " + sample_.units[column];
     const double first = numbers(column).front();
     int unit = given_unit_;
@@ -287,21 +289,24 @@ Readings ClockColumns::read(std::span<const std::string_view> cells, Decimal dec
   };
   Readings readings{};
   double shared = 0;
-  if (has(kStamp) && !format_.empty()) {
-    shared = parse_formatted(
-        has(kTimeOfDay) ? fmt::format("{} {}", cell(kStamp), cell(kTimeOfDay)) : cell(kStamp),
-        format_);
+  if (has(stamp_part) && !format_.empty()) {
+    shared = parse_formatted(has(time_of_day_part)
+                                 ? fmt::format("{} {}", cell(stamp_part), cell(time_of_day_part))
+                                 : cell(stamp_part),
+                             format_);
   } else {
-    if (has(kStamp)) {
-      const Stamp stamp = parse_stamp(cell(kStamp)).value_or(Stamp{});
+    if (has(stamp_part)) {
+      const Stamp stamp = parse_stamp(cell(stamp_part)).value_or(Stamp{});
       readings = stamp.seconds;
       if (!stamp.has_date) shared = kMissing;
     }
-    if (has(kPacked)) shared += parse_packed(cell(kPacked));
-    if (has(kYear)) shared += midnight(number(kYear, 0), number(kMonth, 1), number(kDay, 1));
-    if (has(kTimeOfDay)) shared += parse_time_of_day(cell(kTimeOfDay));
-    shared += number(kNumber, 0) * unit_ + origin_ + (number(kDayOfYear, 1) - 1) * kSecondsInDay +
-              number(kHour, 0) * 3600 + number(kMinute, 0) * 60 + number(kSecond, 0);
+    if (has(packed_part)) shared += parse_packed(cell(packed_part));
+    if (has(year_part))
+      shared += midnight(number(year_part, 0), number(month_part, 1), number(day_part, 1));
+    if (has(time_of_day_part)) shared += parse_time_of_day(cell(time_of_day_part));
+    shared += number(number_part, 0) * unit_ + origin_ +
+              (number(day_of_year_part, 1) - 1) * kSecondsInDay + number(hour_part, 0) * 3600 +
+              number(minute_part, 0) * 60 + number(second_part, 0);
   }
   for (double& reading : readings) reading += shared;
   return readings;

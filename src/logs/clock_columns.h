@@ -26,7 +26,7 @@ class ClockColumns {
   /// Whether times count from 1970, and so can be compared from one file to the next.
   [[nodiscard]] bool has_dates() const { return has_dates_; }
   /// Whether it starts again at midnight.
-  [[nodiscard]] bool wraps() const { return !has_dates_ && !has(kNumber); }
+  [[nodiscard]] bool wraps() const { return !has_dates_ && !has(number_part); }
   /// The first of its cells, for a message.
   [[nodiscard]] std::string_view text(std::span<const std::string_view> cells) const;
   [[nodiscard]] const std::string& description() const { return description_; }
@@ -37,29 +37,29 @@ class ClockColumns {
 
  private:
   enum Part : std::uint8_t {
-    kStamp,
-    kPacked,
-    kNumber,
-    kYear,
-    kMonth,
-    kDay,
-    kDayOfYear,
-    kTimeOfDay,
-    kHour,
-    kMinute,
-    kSecond,
-    kParts
+    stamp_part,
+    packed_part,
+    number_part,
+    year_part,
+    month_part,
+    day_of_year_part,
+    day_part,
+    time_of_day_part,
+    hour_part,
+    minute_part,
+    second_part
   };
+  static constexpr std::size_t kParts = second_part + 1;
   static constexpr int kNone = -1;
   class Finder;
 
   [[nodiscard]] bool has(Part part) const { return columns_[part] != kNone; }
 
   std::array<int, kParts> columns_{};
-  /// For kNumber: the seconds in its unit, and the time at its zero.
+  /// For number_part: the seconds in its unit, and the time at its zero.
   double unit_ = 1;
   double origin_ = 0;
-  /// For kStamp, which kTimeOfDay follows after a blank.
+  /// For stamp_part, which time_of_day_part follows after a blank.
   std::string format_;
   bool has_dates_ = false;
   std::string description_ = "none";

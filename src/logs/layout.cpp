@@ -208,7 +208,9 @@ void Layout::take_decimal(const DecimalEvidence& evidence) {
 }
 
 void Layout::transfer(Archive& archive) {
-  archive.bounded<char>(separator, CHAR_MIN, CHAR_MAX);
+  int letter = static_cast<unsigned char>(separator);
+  archive.bounded(letter, 0, UCHAR_MAX);
+  separator = static_cast<char>(letter);
   archive.bounded(decimal, Decimal::unknown, Decimal::either);
   archive(points_may_group, header, header_origin);
   archive.list(preamble, kKeptPreambleLines);

@@ -45,8 +45,8 @@ LogSource LogSource::file(const std::filesystem::path& path) {
 }
 
 LogSource LogSource::standard_input() {
-  static const std::string kName = "standard input";
-  return {kName, [](std::span<char> room) { return read_some(STDIN_FILENO, kName, room); }};
+  const std::string name = "standard input";
+  return {name, [name](std::span<char> room) { return read_some(STDIN_FILENO, name, room); }};
 }
 
 LogSource LogSource::text(std::string contents, std::string name) {

@@ -21,13 +21,14 @@ TEST(Layout, EverySpellingOfATableGivesTheSameNumbers) {
       "sep=;\ntime;a;b\n0;1.5;-2\n1;2.25;4\n2;0.5;3\n",
       "Pump test,,\nRate,100,\n,,\ntime,a,b\ns,degC,bar\n0,1.5,-2\n1,2.25,4\n2,0.5,3\n",
       ",Tank,\ntime,a,b\n----,--,--\n0,1.5,-2\n1,2.25,4\n2,0.5,3\n",
-      "\"TOA5\",\"x\",\"y\"\n\"time\",\"a\",\"b\"\n\"TS\",\"C\",\"C\"\n\"\",\"Avg\",\"Smp\"\n"
-      "0,1.5,-2\n1,2.25,4\n2,0.5,3\n",
+      std::string(
+          "\"TOA5\",\"x\",\"y\"\n\"time\",\"a\",\"b\"\n\"TS\",\"C\",\"C\"\n\"\",\"Avg\",\"Smp\"\n"
+          "0,1.5,-2\n1,2.25,4\n2,0.5,3\n"),
       "time,a,b\n\"1\",0,1.5,-2\n\"2\",1,2.25,4\n\"3\",2,0.5,3\n",
       ",time,a,b\n0,0,1.5,-2\n1,1,2.25,4\n2,2,0.5,3\n",
       "time,a,b\n0,1.5,-2\ntime,a,b\n1,2.25,4\n# restarted\n\"time\", \"a\", \"b\"\n2,0.5,3\n",
-      "date a b\n2024-01-31 00:00:00 1.5 -2\n2024-01-31 00:00:01 2.25 4\n"
-      "2024-01-31 00:00:02 0.5 3\n",
+      std::string("date a b\n2024-01-31 00:00:00 1.5 -2\n2024-01-31 00:00:01 2.25 4\n"
+                  "2024-01-31 00:00:02 0.5 3\n"),
   };
   for (const std::string& text : spellings) {
     SCOPED_TRACE(text);

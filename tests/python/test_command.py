@@ -53,12 +53,15 @@ def test_the_printed_score_is_that_of_the_written_predictions(tmp_path: Path) ->
     done = run("learn", "-", "--horizons", "4", "--out", tmp_path / "p", "--json", stdin=LOG)
     values = np.loadtxt(io.StringIO(LOG), delimiter=",", skiprows=1)[:, 1]
     predictions = np.loadtxt(tmp_path / "p", skiprows=1)
-    rows = np.arange(100, len(values) - 16)
+    score = json.loads(done.stdout)["scores"][0]
+    # The last few horizons of rows still wait for their future.
+    assert 150 < score["rows"] < 200
+    rows = 100 + np.arange(score["rows"])
     weights = 0.75 ** np.arange(len(values))
     returns = [np.average(values[t + 1 :], weights=weights[: len(values) - t - 1]) for t in rows]
     ratio = np.linalg.norm(predictions[rows] - returns) / np.linalg.norm(values[rows] - returns)
-    # The command's window leaves out at most e^-8 of each return.
-    assert json.loads(done.stdout)["scores"][0]["ratio"] == pytest.approx(ratio, rel=4e-4)
+    # The end of the log cuts off the last returns' tails.
+    assert score["ratio"] == pytest.approx(ratio, rel=4e-4)
 
 
 def test_a_live_stream_gets_each_answer_before_its_next_row() -> None:
