@@ -17,7 +17,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 include(cmake/Dependencies.cmake)
 include(cmake/Parts.cmake)
 
-set(library_parts base gvf linear exact logs)
+set(library_parts base gvf linear exact report logs)
 foreach(part ${library_parts} cli)
   add_subdirectory(src/${part})
 endforeach()

@@ -16,7 +16,7 @@ CCACHE = $$(command -v ccache)
 BUILD_PACKAGES := g++ cmake ninja-build libeigen3-dev libfmt-dev nlohmann-json3-dev libcli11-dev \
   libtomlplusplus-dev libhowardhinnant-date-dev libxxhash-dev
 PYTHON_PACKAGES := $(BUILD_PACKAGES) ccache python3-dev python3-venv
-TEST_PACKAGES := $(PYTHON_PACKAGES) libgmock-dev
+TEST_PACKAGES := $(PYTHON_PACKAGES) libgmock-dev chromium
 CHECK_PACKAGES := $(TEST_PACKAGES) clang clang-format clang-tidy libclang-rt-dev libomp-dev
 
 BIN := $(abspath $(VENV))/bin

@@ -38,9 +38,10 @@ erelong_part(logs
     table_shape.cpp
     text.cpp
     trust/band_tracker.cpp
+    trust/log_report.cpp
     trust/scores.cpp
     trust/surprise.cpp
-  USES base gvf linear
+  USES base gvf linear report
   HEADERS date::date)
 target_link_libraries(erelong_logs PRIVATE OpenMP::OpenMP_CXX)
 # These small files spend most of their compile time on the headers that they share.

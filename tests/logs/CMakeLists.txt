@@ -1,5 +1,5 @@
 erelong_test(logs
-  SOURCES clock_test.cpp columns_test.cpp forecaster_test.cpp layout_test.cpp stream_test.cpp
+  SOURCES clock_test.cpp columns_test.cpp forecaster_test.cpp layout_test.cpp scores_test.cpp surprise_test.cpp stream_test.cpp
   USES logs)
 if(CMAKE_BUILD_TYPE STREQUAL Release)
   set_target_properties(logs_test PROPERTIES UNITY_BUILD ON)

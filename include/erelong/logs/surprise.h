@@ -79,8 +79,8 @@ class Surprise {
   [[nodiscard]] std::int64_t alarm_count() const;
   /// Whether most rows have been unlike the reference for so long that it says little any more.
   [[nodiscard]] bool stale() const;
-  /// Sentences for the user: that the reference is stale or not yet complete, and that the list of
-  /// alarms is not whole. `names` has one for each signal.
+  /// Sentences for the user: that the reference went stale or is not yet complete, and that the
+  /// list of alarms is not whole. `names` has one for each signal.
   [[nodiscard]] std::vector<std::string> warnings(std::span<const std::string> names) const;
 
   /// The number of the last row.
@@ -100,6 +100,8 @@ class Surprise {
 
   SurpriseOptions options_;
   std::int64_t rows_ = 0;
+  /// Where the reference was first stale, or 0.
+  std::int64_t stale_row_ = 0;
   std::vector<Watch> watches_;
   /// One for each kind of alarm.
   std::vector<Intervals> intervals_;

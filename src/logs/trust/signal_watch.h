@@ -63,6 +63,8 @@ class SignalWatch {
   static constexpr std::int64_t kLeastMoves = 100;
   static constexpr std::int64_t kMoveRows = 1000;
   static constexpr double kHighestScore = 1000;
+  /// Roughness is skewed upwards, so it is allowed more standard deviations than the level.
+  static constexpr double kRoughnessAllowance = 1.5;
 
   static double in_limits(double distance, double limit) {
     if (distance >= kHighestScore * limit) return distance > 0 ? kHighestScore : 0;
@@ -95,9 +97,9 @@ class SignalWatch {
       const auto limit = [&](const FadingSpread& spread) {
         return options.alarm_limit * std::max(std::sqrt(spread.variance), least);
       };
-      score = std::max(
-          in_limits(std::abs(level_ - levels_.mean), limit(levels_)),
-          in_limits(std::max(roughness_ - roughnesses_.mean, 0.0), 1.5 * limit(roughnesses_)));
+      score = std::max(in_limits(std::abs(level_ - levels_.mean), limit(levels_)),
+                       in_limits(std::max(roughness_ - roughnesses_.mean, 0.0),
+                                 kRoughnessAllowance * limit(roughnesses_)));
     }
     if (!complete || (learning && score < 1 && options.reference_memory > 0)) {
       const double memory = std::max(options.reference, options.reference_memory);

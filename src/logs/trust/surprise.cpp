@@ -185,6 +185,7 @@ void Surprise::add(std::span<const double> values, const Moment& moment, bool le
   }
   intervals_.front().add(scores_, highest_.changed, rows_, moment);
   intervals_.back().add(scores_, highest_.unlike, rows_, moment);
+  if (stale_row_ == 0 && stale()) stale_row_ = rows_;
 }
 
 std::vector<Alarm> Surprise::alarms() const {
@@ -207,15 +208,15 @@ bool Surprise::stale() const {
 std::vector<std::string> Surprise::warnings(std::span<const std::string> names) const {
   std::vector<std::string> warnings;
   const std::vector<Alarm> listed = alarms();
-  if (stale()) {
-    const auto last = std::find_if(listed.rbegin(), listed.rend(), [](const Alarm& alarm) {
-      return alarm.kind == Alarm::Kind::unlike;
+  if (stale_row_ > 0) {
+    const auto last = std::find_if(listed.rbegin(), listed.rend(), [&](const Alarm& alarm) {
+      return alarm.kind == Alarm::Kind::unlike && alarm.first_row <= stale_row_;
     });
     warnings.push_back(fmt::format(
-        "the reference period has gone stale: most rows have long been unlike it{}. Either a fault "
-        "has lasted, or the first {} rows do not show all that is normal; if so, make `reference` "
-        "longer",
-        last == listed.rend() ? "" : fmt::format(" (lately {})", name_signals(*last, names)),
+        "the reference period had gone stale by row {}: most rows were unlike it{}. Either a fault "
+        "lasted, or the first {} rows do not show all that is normal; if so, give a longer "
+        "reference",
+        stale_row_, last == listed.rend() ? "" : ", in " + name_signals(*last, names),
         options_.reference));
   }
   const auto complete = [&](const Watch& watch) { return watch.has_reference(options_); };
@@ -232,7 +233,7 @@ std::vector<std::string> Surprise::warnings(std::span<const std::string> names) 
 }
 
 void Surprise::restart() {
-  rows_ = 0;
+  rows_ = stale_row_ = 0;
   highest_ = {};
   std::ranges::fill(scores_, highest_);
   for (Watch& watch : watches_) watch.cut();
@@ -245,6 +246,7 @@ void Surprise::save(Checkpoint& checkpoint, const std::string& prefix) const {
   SurpriseOptions options = options_;
   checkpoint.put_text(prefix + "options", format_options(options.options()));
   checkpoint.put_integer(prefix + "rows", rows_);
+  checkpoint.put_integer(prefix + "stale_row", stale_row_);
   logs::Archive archive;
   std::size_t count = watches_.size();
   archive.bounded(count, count, count);
@@ -267,6 +269,7 @@ void Surprise::restore(const Checkpoint& checkpoint, const std::string& prefix) 
   for (Watch& watch : saved.watches_) archive(watch);
   for (Intervals& intervals : saved.intervals_) archive(intervals);
   saved.rows_ = checkpoint.integer(prefix + "rows", 0, std::int64_t{1} << 53);
+  saved.stale_row_ = checkpoint.integer(prefix + "stale_row", 0, saved.rows_);
   *this = std::move(saved);
 }
 

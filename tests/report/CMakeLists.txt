@@ -1,0 +1,1 @@
+erelong_test(report SOURCES report_test.cpp USES report)
