@@ -88,6 +88,7 @@ void bind_rules(nb::module_& module) {
   bind_rule<TrueOnlineTd>(module, "TrueOnlineTd");
   bind_rule<SwiftTd>(module, "SwiftTd");
   bind_rule<Lstd>(module, "Lstd");
+  bind_rule<LeastSquares>(module, "LeastSquares");
   bind_rule<Gtd>(module, "Gtd");
   bind_rule<Tdrc>(module, "Tdrc");
   bind_rule<EmphaticTd>(module, "EmphaticTd");

@@ -25,7 +25,8 @@ target_link_libraries(erelong_linear PRIVATE OpenMP::OpenMP_CXX)
 # The kernels are compiled once for each instruction set, and dispatch.cpp picks one at run time.
 function(erelong_kernels isa)
   add_library(kernels_${isa} OBJECT
-    kernels/deferred.cpp kernels/kernel_set.cpp kernels/lstd.cpp kernels/swift.cpp)
+    kernels/deferred.cpp kernels/kernel_set.cpp kernels/least_squares.cpp kernels/lstd.cpp
+    kernels/swift.cpp)
   target_include_directories(kernels_${isa} PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_compile_definitions(kernels_${isa} PRIVATE ERELONG_ISA=${isa})
   target_compile_options(kernels_${isa} PRIVATE -O2 -fopenmp-simd ${ARGN})

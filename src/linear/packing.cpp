@@ -10,6 +10,7 @@
 #include <tuple>
 
 #include "erelong/base/error.h"
+#include "linear/panel_memory.h"
 
 namespace erelong {
 namespace {
@@ -25,6 +26,8 @@ constexpr int kWidestSwift = 16;
 constexpr std::size_t kSmallestSharedBank = 16;
 /// The inverse matrix of a bank then takes 512 MB.
 constexpr std::int64_t kMostLstdWeights = 8192;
+/// Refreshing the inverse then takes about a second.
+constexpr int kMostLeastSquaresFeatures = 1024;
 
 template <class Kind>
 Settings basic_settings(Method method, const Kind& rule) {
@@ -66,6 +69,13 @@ Settings settings_of(const Lstd& rule) {
           .ridge = rule.ridge};
 }
 
+Settings settings_of(const LeastSquares& rule) {
+  return {.method = Method::least_squares,
+          .ridge = rule.ridge,
+          .forgetting = rule.forgetting,
+          .caution = rule.caution};
+}
+
 Settings settings_of(const Rule& rule) {
   return std::visit([](const auto& kind) { return settings_of(kind); }, rule);
 }
@@ -77,8 +87,10 @@ auto family_of(const Plan& plan, std::span<const Member> members, int gvf) {
                     question.probability != kNoTerm);
 }
 
+/// Lanes of one bank can share a trace. What least squares shares depends on no question.
 auto bank_of(const Plan& plan, std::span<const Member> members, int gvf) {
-  return std::pair(plan.questions()[gvf].bank, members[gvf].joined);
+  const bool any = std::holds_alternative<LeastSquares>(members[gvf].rule);
+  return std::pair(any ? 0 : plan.questions()[gvf].bank, members[gvf].joined);
 }
 
 /// Cuts lanes into the widest panels that they fill by more than three quarters.
@@ -95,10 +107,16 @@ void cut(std::span<const Lane> lanes, int widest, bool shared, std::vector<Bluep
   }
 }
 
+/// The width of the one panel that a bank of a rule with a matrix gets.
+int bank_width(Method method, std::size_t lanes) {
+  return static_cast<int>(method == Method::least_squares ? in_blocks(lanes) : lanes);
+}
+
 bool has_kernel(Method method, const Blueprint& blueprint) {
   const int width = blueprint.width;
-  if (method == Method::lstd)
-    return blueprint.trace_width == 1 && width == std::ssize(blueprint.lanes);
+  if (method >= Method::lstd) {
+    return blueprint.trace_width == 1 && width == bank_width(method, blueprint.lanes.size());
+  }
   if (std::ranges::count(kWidths, width) == 0) return false;
   if (method == Method::swift) return blueprint.trace_width == width && width <= kWidestSwift;
   return blueprint.trace_width == 1 || (blueprint.trace_width == width && width <= kWidestPooled);
@@ -119,6 +137,15 @@ void check_members(const Plan& plan, std::span<const Member> members) {
     }
     if (std::holds_alternative<SwiftTd>(rule) && question.probability != kNoTerm) {
       refuse("has a target policy, but swift_td is on-policy only; use tdrc");
+    }
+    if (std::holds_alternative<LeastSquares>(rule)) {
+      if (question.probability != kNoTerm || question.action_values) {
+        refuse("has a target policy, but least_squares is on-policy only; use lstd or tdrc");
+      }
+      if (plan.schema().features > kMostLeastSquaresFeatures) {
+        refuse(fmt::format("has over {} features, the limit of least_squares; use another rule",
+                           kMostLeastSquaresFeatures));
+      }
     }
     if (!std::holds_alternative<Lstd>(rule)) continue;
     if (question.greedy) refuse("is greedy, but lstd needs a policy that stays fixed; use tdrc");
@@ -143,8 +170,8 @@ std::vector<Blueprint> pack(const Plan& plan, std::span<const Member> members) {
     const bool swift = method == Method::swift;
     std::vector<Lane> pool;
     for (const auto& [bank, lanes] : banks) {
-      if (method == Method::lstd) {
-        packed.push_back({static_cast<int>(lanes.size()), 1, lanes});
+      if (method >= Method::lstd) {
+        packed.push_back({bank_width(method, lanes.size()), 1, lanes});
       } else if (!swift && (lanes.size() >= kSmallestSharedBank || banks.size() == 1)) {
         cut(lanes, kWidestShared, true, packed);
       } else {

@@ -7,6 +7,12 @@
 
 namespace erelong {
 
+/// Rounds up to the whole blocks that least squares works in.
+constexpr std::size_t in_blocks(std::size_t count) {
+  constexpr std::size_t kBlock = kernels::kLeastSquaresBlock;
+  return (count + kBlock - 1) / kBlock * kBlock;
+}
+
 /// The extent of a panel's memory, in rows, and where its weights lie.
 struct PanelMemory {
   explicit PanelMemory(const kernels::Panel& panel) {
@@ -17,6 +23,10 @@ struct PanelMemory {
       own_rows = weights + 2;
       trace_rows = weights * (weights + kernels::kLstdVectors) + 1;
       rows_per_head = features;
+    } else if (panel.settings.method == kernels::Method::least_squares) {
+      const std::size_t size = in_blocks(features);
+      own_rows = 3 * size + kernels::kLeastSquaresRows;
+      trace_rows = size * (2 * size + kernels::kLeastSquaresVectors) + kernels::kLeastSquaresBlock;
     } else if (panel.settings.method == kernels::Method::swift) {
       own_rows = features * kernels::kSwiftFields + 2;
       rows_per_feature = kernels::kSwiftFields;
@@ -44,7 +54,7 @@ void with_memory(const kernels::Panel& panel, Action action) {
     action(std::span(static_cast<Number*>(panel.own), memory.own_rows * panel.width),
            std::span(static_cast<Number*>(panel.traces), memory.trace_rows * panel.trace_width));
   };
-  panel.settings.method == kernels::Method::lstd ? as(0.0) : as(0.0F);
+  panel.settings.method >= kernels::Method::lstd ? as(0.0) : as(0.0F);
 }
 
 }  // namespace erelong

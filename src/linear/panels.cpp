@@ -29,7 +29,7 @@ std::size_t round_up(std::size_t bytes, std::size_t unit) {
 /// Gives each of a panel's arrays its place from `offset` on. With a null `base` it only measures.
 void lay_out(Panel& panel, std::byte* base, std::size_t& offset) {
   const PanelMemory memory(panel);
-  const std::size_t number = panel.settings.method == Method::lstd ? sizeof(double) : sizeof(float);
+  const std::size_t number = panel.settings.method >= Method::lstd ? sizeof(double) : sizeof(float);
   const auto take = [&](std::size_t bytes) -> void* {
     const std::size_t start = offset;
     offset += round_up(bytes, kCacheLine);
@@ -54,6 +54,7 @@ void assume_live(Panel& panel) {
 kernels::Kernel kernel_for(const Panel& panel) {
   const kernels::KernelSet& set = kernel_set();
   if (panel.settings.method == Method::lstd) return set.lstd(panel);
+  if (panel.settings.method == Method::least_squares) return set.least_squares(panel);
   return panel.settings.method == Method::swift ? set.swift(panel) : set.deferred(panel);
 }
 
@@ -157,10 +158,12 @@ void Panels::choose_inputs(const Plan& plan) {
   });
   const auto add_for_traces = [&](const Panel& panel, Lanes lanes, TermId Question::*term,
                                   int entry) {
-    for (const Lane& lane : lanes.first(std::min(panel.used, panel.trace_width))) {
+    const int count =
+        panel.settings.method == Method::least_squares ? panel.width : panel.trace_width;
+    for (const Lane& lane : lanes.first(std::min(panel.used, count))) {
       run.push_back({plan.questions()[lane.gvf].*term, entry});
     }
-    run.resize(round_up(run.size(), panel.trace_width));
+    run.resize(round_up(run.size(), count));
   };
   place(&Panel::continuations, [&](const Panel& panel, Lanes lanes) {
     add_for_traces(panel, lanes, &Question::continuation, 0);
@@ -225,7 +228,8 @@ Matrix<float> Panels::weights(const Plan::Question& question, const kernels::Str
       copied = index;
       settled = panels_[index];
       // Settling the panel itself would change the rounding of all that follows.
-      if (stream != nullptr && settled.settings.method < Method::swift) {
+      const Method method = settled.settings.method;
+      if (stream != nullptr && (method < Method::swift || method == Method::least_squares)) {
         std::size_t bytes = 0;
         lay_out(settled, nullptr, bytes);
         const auto* const original = reinterpret_cast<const std::byte*>(panels_[index].limits);

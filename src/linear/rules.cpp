@@ -46,6 +46,13 @@ Options Lstd::options() {
           {"ridge", &ridge, kRate, "added to the diagonal, to pull the weights towards zero"}};
 }
 
+Options LeastSquares::options() {
+  constexpr Range kForgetting{.low = 0, .high = 0.5};
+  return {{"ridge", &ridge, kRate, "pulls the weights to zero as this many typical steps would"},
+          {"forgetting", &forgetting, kForgetting, "the share of the past that each step forgets"},
+          {"caution", &caution, kUnitInterval, "shrinks predictions for unfamiliar features"}};
+}
+
 Options Gtd::options() {
   return {step_size_option(step_size),
           trace_decay_option(trace_decay),

@@ -54,6 +54,18 @@ struct Lstd {
   Options options();
 };
 
+/// Ridge regression on the return seen so far, with one matrix for all GVFs. It never bootstraps,
+/// and needs no scaling of the features.
+struct LeastSquares {
+  static constexpr std::string_view kName = "least_squares";
+  static constexpr std::string_view kHelp =
+      "ridge regression on the return so far, for few features of any scale";
+  double ridge = 10;
+  double forgetting = 0;
+  double caution = 0;
+  Options options();
+};
+
 /// GTD(λ), also called TDC(λ); for action values, GQ(λ).
 struct Gtd {
   static constexpr std::string_view kName = "gtd";
@@ -93,7 +105,8 @@ struct Retrace {
   Options options();
 };
 
-using Rule = std::variant<Td, TrueOnlineTd, SwiftTd, Lstd, Gtd, Tdrc, EmphaticTd, Retrace>;
+using Rule =
+    std::variant<Td, TrueOnlineTd, SwiftTd, Lstd, Gtd, Tdrc, EmphaticTd, Retrace, LeastSquares>;
 
 /// Every rule, with its defaults.
 std::vector<Rule> all_rules();

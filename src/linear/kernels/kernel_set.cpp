@@ -13,6 +13,8 @@ void dense_gram(const Stream& stream, std::int64_t newest, int count, const floa
 
 }  // namespace
 
-KernelSet kernel_set() { return {deferred_kernel, swift_kernel, lstd_kernel, dense_gram}; }
+KernelSet kernel_set() {
+  return {deferred_kernel, swift_kernel, lstd_kernel, least_squares_kernel, dense_gram};
+}
 
 }  // namespace erelong::kernels::ERELONG_ISA

@@ -57,7 +57,16 @@ struct Stream {
   bool sparse = false;
 };
 
-enum class Method : std::uint8_t { td, emphatic, retrace, true_online, gradient, swift, lstd };
+enum class Method : std::uint8_t {
+  td,
+  emphatic,
+  retrace,
+  true_online,
+  gradient,
+  swift,
+  lstd,
+  least_squares
+};
 
 /// A step size of 0 means that of the tick.
 struct Settings {
@@ -72,6 +81,8 @@ struct Settings {
   float min_step_size = 0;
   float trace_cutoff = 0;
   double ridge = 0;
+  double forgetting = 0;
+  double caution = 0;
 
   auto operator<=>(const Settings&) const = default;
 };
@@ -91,6 +102,12 @@ inline constexpr int kSpareRecords = 2;
 inline constexpr int kSwiftFields = 8;
 // LSTD's traces are its inverse matrix, this many vectors, and one number.
 inline constexpr int kLstdVectors = 4;
+// Least squares pads its features and lanes to whole blocks. Its own rows are three for each
+// feature, the weights first, and a few more. Its traces are two matrices, some vectors and a
+// block.
+inline constexpr int kLeastSquaresBlock = 4;
+inline constexpr int kLeastSquaresRows = 5;
+inline constexpr int kLeastSquaresVectors = 6;
 
 /// Some predictions, learned side by side in the lanes of vector registers. A panel shares only
 /// the stream with others, so threads can take panels in any order.
@@ -111,7 +128,8 @@ struct Panel {
   /// Importance ratios enter the update.
   bool weighted = false;
 
-  /// Where its inputs start in a tick's row: `width` cumulants, and `trace_width` of γ(S').
+  /// Where its inputs start in a tick's row: `width` cumulants, and `trace_width` of γ(S'), or
+  /// `width` of them for least squares.
   int cumulants = 0;
   int continuations = 0;
   /// With a policy that is not greedy: `trace_width` of π(A|S), then for action values as many of
@@ -122,7 +140,7 @@ struct Panel {
   /// Every lane is used, and each head's columns are consecutive.
   bool consecutive = false;
 
-  /// Rows of `width` and of `trace_width` numbers: doubles for LSTD, else floats.
+  /// Rows of `width` and of `trace_width` numbers: doubles for LSTD and least squares, else floats.
   void* own = nullptr;
   void* traces = nullptr;
   /// For each head, a bit for each feature whose trace may not be zero.
@@ -160,6 +178,7 @@ struct KernelSet {
   Kernel (*deferred)(const Panel&);
   Kernel (*swift)(const Panel&);
   Kernel (*lstd)(const Panel&);
+  Kernel (*least_squares)(const Panel&);
   /// gram[j] = x · (slot `newest` − j), for j below `count`.
   void (*dense_gram)(const Stream&, std::int64_t newest, int count, const float* x, int features,
                      float* gram);
