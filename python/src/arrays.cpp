@@ -7,7 +7,7 @@
 
 #include <algorithm>
 #include <array>
-#include <limits>
+#include <cmath>
 
 #include "erelong/base/error.h"
 
@@ -92,6 +92,10 @@ bool is_array(nb::handle source) {
 }
 
 nb::object as_array(nb::handle source, std::string_view name) {
+  if (is_array(source) && !PyArray_CheckExact(source.ptr()) && nb::hasattr(source, "mask") &&
+      nb::cast<bool>(nb::bool_(source.attr("mask").attr("any")()))) {
+    return source.attr("astype")("float64").attr("filled")(NAN);
+  }
   nb::object array =
       is_array(source) ? nb::borrow(source) : nb::steal(PyArray_FROM_O(source.ptr()));
   if (!array.is_valid()) {
@@ -99,13 +103,21 @@ nb::object as_array(nb::handle source, std::string_view name) {
     if (!error.matches(PyExc_ValueError)) throw std::move(error);
     throw InputError(fmt::format("{} is not a regular array; its rows must be equally long", name));
   }
+  if (PyArray_ISOBJECT(raw(array)) && is_frame(source)) {
+    try {
+      return source.attr("to_numpy")(nb::arg("dtype") = "float64", nb::arg("na_value") = NAN);
+    } catch (const nb::python_error& error) {
+      if (!error.matches(PyExc_ValueError) && !error.matches(PyExc_TypeError)) throw;
+    }
+  }
   if (!PyArray_ISNUMBER(raw(array)) || PyArray_ISCOMPLEX(raw(array))) {
-    throw InputError(fmt::format("{} must be real numbers, but this {} holds {}", name,
-                                 nb::inst_name(source).c_str(),
-                                 nb::repr(array.attr("dtype")).c_str()));
+    throw InputError(fmt::format("{} must be real numbers, and this {} is not", name,
+                                 nb::inst_name(source).c_str()));
   }
   return array;
 }
+
+bool is_frame(nb::handle source) { return !is_array(source) && nb::hasattr(source, "iloc"); }
 
 bool holds_integers(nb::handle array) { return PyArray_ISINTEGER(raw(array)); }
 

@@ -39,7 +39,9 @@ class Array {
 };
 
 bool is_array(nb::handle source);
-/// `source` as a NumPy array of its own type.
+/// A pandas DataFrame or Series.
+bool is_frame(nb::handle source);
+/// `source` as a NumPy array of its own type. Masked and missing numbers become NaN.
 nb::object as_array(nb::handle source, std::string_view name);
 /// Whether a NumPy array holds integers, as opposed to floats or booleans.
 bool holds_integers(nb::handle array);

@@ -72,43 +72,77 @@ void check_interrupt() {
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
 }
 
-/// Named signals may come as a dict, Series or DataFrame, in any order. `stack` joins the channels.
-Array<float> to_signals(nb::handle source, const Schema& schema, const char* stack) {
+/// Named signals may come as a dict, Series or DataFrame, in any order. `rows` is empty for one
+/// transition.
+Array<float> to_signals(nb::handle source, const Plan& plan, std::optional<std::size_t> rows) {
   if (source.is_none()) return Array<float>({0});
-  if (schema.signals.empty() || is_array(source) || !nb::hasattr(source, "keys")) {
+  if (plan.schema().signals.empty() || is_array(source) || !nb::hasattr(source, "keys")) {
     return {source, "signals"};
   }
-  nb::list channels;
-  for (const Channel& channel : schema.signals) {
-    const nb::str name(channel.name.c_str());
+  const std::size_t count = rows.value_or(1);
+  const std::size_t width = plan.signals();
+  Array<float> joined = rows ? Array<float>({count, width}) : Array<float>({width});
+  std::size_t start = 0;
+  for (const Channel& channel : plan.schema().signals) {
+    const nb::str name(channel.name.data(), channel.name.size());
     if (PySequence_Contains(source.ptr(), name.ptr()) != 1) {
       throw InputError(
           fmt::format("signals has no {:?}, which the Horde was made with", channel.name));
     }
-    channels.append(source[name]);
+    const Array<float> numbers(source[name], channel.name);
+    if (numbers.data().size() != count * channel.width ||
+        (rows && numbers.dimensions() > 0 && numbers.shape(0) != count)) {
+      throw InputError(fmt::format("the signal {:?} has {} numbers; it must have {} row(s) of {}",
+                                   channel.name, numbers.data().size(), count, channel.width));
+    }
+    for (std::size_t row = 0; row < count; ++row) {
+      std::ranges::copy(numbers.data().subspan(row * channel.width, channel.width),
+                        &joined.data()[row * width + start]);
+    }
+    start += channel.width;
   }
-  return {nb::module_::import_("numpy").attr(stack)(channels), "signals"};
+  return joined;
+}
+
+/// A rule, or its text.
+using RuleArgument = std::optional<std::variant<Rule, std::string>>;
+
+std::optional<Rule> to_rule(const RuleArgument& given) {
+  if (!given) return {};
+  const auto* const text = std::get_if<std::string>(&*given);
+  return text != nullptr ? parse_rule(*text) : std::get<Rule>(*given);
+}
+
+Ending to_ending(nb::handle source) {
+  if (source.is_none()) return Ending::continues;
+  Ending ending{};
+  return nb::try_cast(source, ending, false) ? ending : to_endings(nb::make_tuple(source))[0];
 }
 
 /// A DataFrame in gives a DataFrame out, with the same index.
 nb::object labelled_like(nb::handle source, const Array<float>& predictions, const Plan& plan) {
-  if (is_array(source) || !nb::hasattr(source, "iloc")) return predictions.object();
+  if (!is_frame(source)) return predictions.object();
   return nb::module_::import_("pandas").attr("DataFrame")(
       predictions.object(), "index"_a = source.attr("index"), "columns"_a = plan.column_names(),
       "copy"_a = false);
 }
 
 NumpyArray learn(SharedHorde& self, nb::handle x, nb::handle signals, nb::handle x_next,
-                 std::optional<Ending> ending, std::optional<int> action,
+                 nb::handle given_ending, std::optional<int> action,
                  std::optional<float> behaviour) {
   const Lease horde(self);
   const ObservationArgument from(x, horde->features(), "x");
-  const ObservationArgument to(x_next, horde->features(), "x_next");
-  const Array<float> carried = to_signals(signals, horde->plan().schema(), "hstack");
+  const Ending ending = to_ending(given_ending);
+  if (x_next.is_none() && (ending != Ending::terminates || horde->plan().reads_arrival())) {
+    throw InputError(
+        "x_next may be None only when the transition terminates and no cumulant reads it");
+  }
+  const ObservationArgument to(x_next.is_none() ? x : x_next, horde->features(), "x_next");
+  const Array<float> carried = to_signals(signals, horde->plan(), {});
   if (carried.dimensions() > 1) carried.expect_dimensions(1, "signals");
   const std::span<const float> predictions =
-      horde->learn({from.one(), carried.data(), to.one(), ending.value_or(Ending::continues),
-                    action.value_or(kNoAction), behaviour.value_or(0)});
+      horde->learn({from.one(), carried.data(), to.one(), ending, action.value_or(kNoAction),
+                    behaviour.value_or(0)});
   horde.warn_of_new_divergence();
   return to_numpy(predictions, {predictions.size()});
 }
@@ -119,13 +153,20 @@ NumpyArray replay(SharedHorde& self, nb::handle xs, nb::handle signals, nb::hand
   ObservationArgument from(xs, horde->features(), "xs");
   std::optional<ObservationArgument> to;
   if (!xs_next.is_none()) to.emplace(xs_next, horde->features(), "xs_next");
-  const Array<float> carried = to_signals(signals, horde->plan().schema(), "column_stack");
+  Recording recording{
+      .xs = from.many(), .signals = {}, .xs_next = to ? std::optional(to->many()) : std::nullopt};
+  const Array<float> carried = to_signals(signals, horde->plan(), recording.size());
   const std::vector<Ending> ends = to_endings(endings);
   const auto taken = to_optional_vector<std::int32_t>(actions, "actions");
-  const auto probabilities = to_optional_vector<float>(behaviour, "behaviour");
-  const Recording recording{
-      from.many(), carried.data(), to ? std::optional(to->many()) : std::nullopt,
-      ends,        taken,          probabilities};
+  const bool is_steady =
+      !behaviour.is_none() && Array<float>(behaviour, "behaviour").dimensions() == 0;
+  const auto probabilities =
+      is_steady ? std::vector(recording.size(), Array<float>(behaviour, "behaviour").data()[0])
+                : to_optional_vector<float>(behaviour, "behaviour");
+  recording.signals = carried.data();
+  recording.endings = ends;
+  recording.actions = taken;
+  recording.behaviour = probabilities;
   if (!signals.is_none()) {
     if (carried.dimensions() != 1) carried.expect_dimensions(2, "signals");
     if (carried.shape(0) != recording.size()) {
@@ -176,20 +217,24 @@ std::vector<Gvf> to_gvfs(nb::handle source) {
   return to_list<Gvf>(source, "gvfs must be a list of Gvf");
 }
 
+std::vector<std::string> to_names(nb::handle source) {
+  return to_list<std::string>(source, "names must be a list of GVFs' names");
+}
+
 void bind_learning(nb::class_<SharedHorde>& type) {
   type.def(
           "__init__",
-          [](SharedHorde* self, nb::handle gvfs, nb::handle features, std::optional<Rule> rule,
+          [](SharedHorde* self, nb::handle gvfs, nb::handle features, const RuleArgument& rule,
              nb::handle signals, int actions, int threads) {
-            new (self) SharedHorde(Horde(to_gvfs(gvfs), to_feature_map(features), rule,
+            new (self) SharedHorde(Horde(to_gvfs(gvfs), to_feature_map(features), to_rule(rule),
                                          {to_channels(signals), actions, threads}));
           },
           "gvfs"_a, "features"_a, "rule"_a = nb::none(), nb::kw_only(), "signals"_a = nb::none(),
           "actions"_a = 0, "threads"_a = 1,
           "`features` is a feature map, or the number of your own features. `signals` names the\n"
           "signals of a transition. `threads=0` uses every core.")
-      .def("learn", &learn, "x"_a, "signals"_a.none(), "x_next"_a, nb::kw_only(),
-           "ending"_a.noconvert() = nb::none(), "action"_a = nb::none(), "behaviour"_a = nb::none(),
+      .def("learn", &learn, "x"_a, "signals"_a.none(), "x_next"_a.none(), nb::kw_only(),
+           "ending"_a = nb::none(), "action"_a = nb::none(), "behaviour"_a = nb::none(),
            "Learn one transition. Returns the predictions for x, made before the update.\n\n"
            "`behaviour` is the probability with which `action` was chosen.")
       .def("replay", &replay, "xs"_a, "signals"_a.none(), nb::kw_only(), "xs_next"_a = nb::none(),
@@ -200,19 +245,24 @@ void bind_learning(nb::class_<SharedHorde>& type) {
            "The predictions for one observation, or for each row of a table. Nothing is learned.")
       .def(
           "add",
-          [](SharedHorde& self, nb::handle gvfs, std::optional<Rule> rule) {
-            Lease(self)->add(to_gvfs(gvfs), rule);
+          [](SharedHorde& self, nb::handle gvfs, const RuleArgument& rule) {
+            Lease(self)->add(to_gvfs(gvfs), to_rule(rule));
           },
           "gvfs"_a, "rule"_a = nb::none(), "Add GVFs. The others keep what they have learned.")
       .def(
           "remove",
-          [](SharedHorde& self, nb::handle names) {
-            Lease(self)->remove(to_list<std::string>(names, "names must be a list of GVFs' names"));
-          },
+          [](SharedHorde& self, nb::handle names) { Lease(self)->remove(to_names(names)); },
           "names"_a, "Remove GVFs by name.")
       .def(
-          "thaw", [](SharedHorde& self, std::string_view name) { Lease(self)->thaw(name); },
-          "name"_a, "Let a frozen GVF learn again, from the weights that it has.");
+          "thaw",
+          [](SharedHorde& self, nb::handle names) {
+            const Lease horde(self);
+            std::vector<std::string> frozen;
+            for (const Divergence& each : horde->diverged()) frozen.push_back(each.gvf);
+            horde->thaw(names.is_none() ? frozen : to_names(names));
+          },
+          "names"_a = nb::none(),
+          "Let these frozen GVFs, or all, learn again from the weights that they have.");
 }
 
 void bind_state(nb::class_<SharedHorde>& type) {

@@ -47,7 +47,10 @@ ObservationArgument::ObservationArgument(nb::handle source, const FeatureMap& ma
     }
   }
   const nb::object array = as_array(source, name);
-  if (input != FeatureMap::Input::values && holds_integers(array)) {
+  // A frame has a column for each feature, so its integers are values.
+  const bool are_values = input == FeatureMap::Input::values ||
+                          (input == FeatureMap::Input::features && is_frame(source));
+  if (!are_values && holds_integers(array)) {
     take_shape(indexes_.emplace(array, name));
     sparse_ = true;
   } else {
@@ -55,6 +58,9 @@ ObservationArgument::ObservationArgument(nb::handle source, const FeatureMap& ma
     // An empty list has no type of its own, and means that no feature is active.
     sparse_ = values_->data().empty() && !is_array(source);
   }
+  const bool takes_one_number = input == FeatureMap::Input::state ||
+                                (input == FeatureMap::Input::values && map.inputs() == 1);
+  if (takes_one_number && dimensions_ == 1 && rows_ != 1) dimensions_ = 2;
 }
 
 template <class T>
@@ -82,7 +88,12 @@ void ObservationArgument::read_compressed(nb::handle matrix, const FeatureMap& m
 void ObservationArgument::read_ragged(nb::handle rows) {
   offsets_.push_back(0);
   for (const nb::handle row : rows) {
-    const Array<std::int32_t> indexes(row, fmt::format("{}, whose rows differ in length,", name_));
+    const std::string name = fmt::format("a row of {}, whose rows differ in length,", name_);
+    const nb::object array = as_array(row, name);
+    const Array<std::int32_t> indexes(array, name);
+    if (!indexes.expect_dimensions(1, name).data().empty() && !holds_integers(array)) {
+      throw InputError(name + " must hold indexes");
+    }
     own_indexes_.insert(own_indexes_.end(), indexes.data().begin(), indexes.data().end());
     offsets_.push_back(std::ssize(own_indexes_));
   }
@@ -99,7 +110,8 @@ Observation ObservationArgument::data() const {
 Observation ObservationArgument::one() const {
   // A row of a SciPy matrix is still a matrix.
   if (has_rows() && (offsets_.empty() || rows_ != 1)) {
-    throw InputError(fmt::format("{} has {} rows; it must be one observation", name_, rows_));
+    throw InputError(
+        fmt::format("{} is a table of {} row(s); it must be one observation", name_, rows_));
   }
   return data();
 }

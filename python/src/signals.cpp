@@ -52,8 +52,13 @@ void bind_signal_type(nb::module_& module) {
       .def("__getitem__", &slice_of)
       .def("__neg__", [](const Signal& self) { return -self; })
       .def("__abs__", [](const Signal& self) { return abs(self); })
+      .def("__invert__", [](const Signal& self) { return 1 - self; })
+      .def("__and__",
+           [](const Signal& self, nb::handle other) { return minimum(self, to_signal(other)); })
+      .def("__or__",
+           [](const Signal& self, nb::handle other) { return maximum(self, to_signal(other)); })
       .def("__bool__", [](const Signal&) -> bool {
-        throw nb::type_error("a Signal has no truth value; write `a and b` as a * b");
+        throw nb::type_error("a Signal has no truth value; write `a and b` as (a) & (b)");
       });
   // Without these, Python would index a Signal for ever, and NumPy would make an array of them.
   type.attr("__iter__") = nb::none();
@@ -68,6 +73,12 @@ void bind_signal_type(nb::module_& module) {
   bind_operator<std::greater_equal<>>(type, "__ge__");
   bind_operator<std::equal_to<>>(type, "__eq__");
   bind_operator<std::not_equal_to<>>(type, "__ne__");
+}
+
+Signal concat_all(nb::handle parts) {
+  std::vector<Signal> signals;
+  for (const nb::handle part : parts) signals.push_back(to_signal(part));
+  return concat(std::move(signals));
 }
 
 Signal lookup_row(nb::handle table, nb::handle index, std::optional<int> width) {
@@ -110,12 +121,13 @@ void bind_functions(nb::module_& module) {
       "index"_a, "size"_a, "A vector of `size` zeros with a 1 at `index`.");
   module.def(
       "concat",
-      [](const nb::iterable& parts) {
-        std::vector<Signal> signals;
-        for (const nb::handle part : parts) signals.push_back(to_signal(part));
-        return concat(std::move(signals));
+      [](const nb::args& given) {
+        const bool listed = given.size() == 1 && nb::isinstance<nb::iterable>(given[0]) &&
+                            !nb::isinstance<nb::str>(given[0]) && !nb::isinstance<Signal>(given[0]);
+        return concat_all(listed ? given[0] : given);
       },
-      "parts"_a, "Several signals, end to end.");
+      nb::sig("def concat(*parts: object) -> Signal"),
+      "Several signals, or a list of them, end to end.");
   module.def("greedy", nb::overload_cast<>(&greedy),
              "The policy that is greedy in its own GVF's action values.");
   unary("greedy", &greedy, "The policy that shares its probability among the largest entries.");
@@ -163,12 +175,10 @@ Signal to_signal(nb::handle source) {
   if (nb::isinstance<Signal>(source)) return nb::cast<Signal>(source);
   if (nb::isinstance<nb::str>(source)) return Signal::parse(nb::cast<std::string_view>(source));
   if (nb::isinstance<nb::list>(source) || nb::isinstance<nb::tuple>(source)) {
-    const auto is_signal = [](nb::handle part) { return nb::isinstance<Signal>(part); };
-    if (std::any_of(source.begin(), source.end(), is_signal)) {
-      std::vector<Signal> parts;
-      for (const nb::handle part : source) parts.push_back(to_signal(part));
-      return concat(std::move(parts));
-    }
+    const auto is_expression = [](nb::handle part) {
+      return nb::isinstance<Signal>(part) || nb::isinstance<nb::str>(part);
+    };
+    if (std::any_of(source.begin(), source.end(), is_expression)) return concat_all(source);
   }
   const Array<double> numbers(source, "a signal that is not a Signal or its text");
   return constant({numbers.data().begin(), numbers.data().end()});

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "erelong/gvf/signal.h"
@@ -65,6 +67,11 @@ struct Signal::Node {
 
 /// Checks a node, sums up its tree and wraps it.
 Signal make_signal(Signal::Node node);
+
+/// Text in which `$k` stands for an expression that is written elsewhere.
+std::string to_string(const Signal& signal,
+                      const std::unordered_map<const Signal::Node*, int>& numbered);
+Signal parse_signal(std::string_view text, std::span<const Signal> numbered);
 
 /// A name in double quotes, as `Signal::parse` reads it.
 std::string quote(const std::string& name);

@@ -81,7 +81,7 @@ Plan::Plan(std::vector<Gvf> gvfs, Schema schema)
   std::map<std::tuple<TermId, TermId, bool>, int> banks;
   for (int i = 0; i < count; ++i) {
     Question& question = questions_[i];
-    question.reads_arrival = terms()[question.cumulant].reads_arrival;
+    reads_arrival_ |= terms()[question.cumulant].reads_arrival;
     if (question.action_values) question.heads = schema_.actions;
     if (question.heads == 0) {
       throw InputError(

@@ -23,7 +23,9 @@ std::string describe(const Instruction& instruction, double number) {
     return fmt::format("is {:.7g}; it must lie in [0, 1]", number);
   }
   return fmt::format(
-      "has an entry or a total of {:.7g}; its entries must lie in [0, 1] and sum to 1", number);
+      "has an entry or a total of {:.7g}; its entries must lie in [0, 1] and sum to 1. For a row "
+      "in each state, use lookup(table, state())",
+      number);
 }
 
 }  // namespace
@@ -74,6 +76,11 @@ struct Program<T>::State {
             code.origins[input.origin]));
       }
       *home = static_cast<T>(seen.indexes[0]);
+      if (static_cast<double>(*home) != seen.indexes[0]) {
+        throw InputError(
+            fmt::format("{} reads state {}, which single precision cannot hold; use observation()",
+                        code.origins[input.origin], seen.indexes[0]));
+      }
     } else if (input.op == Op::action) {
       if (transition.action < 0) {
         throw InputError(

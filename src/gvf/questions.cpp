@@ -10,8 +10,8 @@
 namespace erelong::questions {
 namespace {
 
-/// A question that lasts while `stop`, read on arrival, is 0. Without `next`, a named signal would
-/// be read at S here and at S' in the cumulant.
+/// A question that lasts while `stop`, read on arrival, is 0. With `next`, a named signal that has
+/// no twin for S' is refused here, as it is in the cumulant.
 Gvf until(std::string name, const Signal& cumulant, const Signal& stop, double discount,
           const Signal& policy) {
   if (!(discount >= 0 && discount <= 1)) {

@@ -67,9 +67,15 @@ constexpr std::array<Function, 19> kFunctions{{{"signal", Op::signal, 0, 0, true
                                                {"minimum", Op::minimum, 2, 2},
                                                {"maximum", Op::maximum, 2, 2}}};
 
-void print(const Signal& signal, int context, std::string& text);
+struct Printer {
+  void print(const Signal& signal, int context);
+  void print_call(const Signal::Node& node);
 
-void print_call(const Signal::Node& node, std::string& text) {
+  const std::unordered_map<const Signal::Node*, int>& numbered;
+  std::string text{};
+};
+
+void Printer::print_call(const Signal::Node& node) {
   const Function& function = *std::ranges::find(kFunctions, node.op, &Function::op);
   text.append(function.name).append("(");
   if (!node.name.empty()) {
@@ -79,39 +85,42 @@ void print_call(const Signal::Node& node, std::string& text) {
   }
   for (const Signal& argument : node.arguments) {
     if (&argument != node.arguments.data()) text += ", ";
-    print(argument, 0, text);
+    print(argument, 0);
   }
   if (function.counted && node.count != 1) text += fmt::format(", {}", node.count);
   text += ')';
 }
 
 /// `context` is the loosest precedence that needs no brackets here.
-void print(const Signal& signal, int context, std::string& text) {
+void Printer::print(const Signal& signal, int context) {
   const Signal::Node& node = signal.node();
   const auto* infix = std::ranges::find(kInfixes, node.op, &Infix::op);
-  if (infix != kInfixes.end()) {
+  if (const auto found = numbered.find(&node); found != numbered.end()) {
+    text += fmt::format("${}", found->second);
+  } else if (infix != kInfixes.end()) {
     const bool brackets = infix->precedence < context;
     if (brackets) text += '(';
-    print(node.arguments[0], std::max(infix->precedence, kComparison + 1), text);
+    print(node.arguments[0], std::max(infix->precedence, kComparison + 1));
     text.append(" ").append(infix->symbol).append(" ");
-    print(node.arguments[1], infix->precedence + 1, text);
+    print(node.arguments[1], infix->precedence + 1);
     if (brackets) text += ')';
   } else if (node.op == Op::constant) {
     text += node.count == 1 ? fmt::format("{}", node.numbers[0])
                             : fmt::format("[{}]", fmt::join(node.numbers, ", "));
   } else if (node.op == Op::slice) {
-    print(node.arguments[0], kTightest, text);
+    print(node.arguments[0], kTightest);
     text += node.count == 1
                 ? fmt::format("[{}]", node.start)
                 : fmt::format("[{}:{}]", node.start, std::int64_t{node.start} + node.count);
   } else {
-    print_call(node, text);
+    print_call(node);
   }
 }
 
 class Parser {
  public:
-  explicit Parser(std::string_view text) : text_(text) {}
+  Parser(std::string_view text, std::span<const Signal> numbered)
+      : text_(text), numbered_(numbered) {}
 
   Signal whole() {
     Signal result = expression(kComparison);
@@ -225,6 +234,11 @@ class Parser {
   Signal primary() {
     if (sees_number()) return number<double>();
     if (sees_quote()) return signal(quoted());
+    if (!numbered_.empty() && takes("$")) {
+      const std::size_t which = index();
+      if (which >= numbered_.size()) fail("there is no such expression");
+      return numbered_[which];
+    }
     if (takes("(")) {
       Signal inner = expression(kComparison);
       expect(")");
@@ -272,6 +286,7 @@ class Parser {
   }
 
   std::string_view text_;
+  std::span<const Signal> numbered_;
   std::size_t at_ = 0;
   int depth_ = 0;
 };
@@ -284,12 +299,19 @@ std::string quote(const std::string& name) {
   return text.str();
 }
 
-std::string to_string(const Signal& signal) {
-  std::string text;
-  print(signal, 0, text);
-  return text;
+std::string to_string(const Signal& signal,
+                      const std::unordered_map<const Signal::Node*, int>& numbered) {
+  Printer printer{numbered};
+  printer.print(signal, 0);
+  return std::move(printer.text);
 }
 
-Signal Signal::parse(std::string_view text) { return Parser(text).whole(); }
+std::string to_string(const Signal& signal) { return to_string(signal, {}); }
+
+Signal parse_signal(std::string_view text, std::span<const Signal> numbered) {
+  return Parser(text, numbered).whole();
+}
+
+Signal Signal::parse(std::string_view text) { return parse_signal(text, {}); }
 
 }  // namespace erelong

@@ -114,7 +114,8 @@ class Binder {
   }
 
   [[nodiscard]] int actions() const {
-    if (schema_.actions == 0) fail("needs the number of actions; give `actions`");
+    if (schema_.actions == 0)
+      fail("needs the number of actions; give `actions` when making the Horde");
     return schema_.actions;
   }
 

@@ -45,7 +45,6 @@ Roster::Roster(Plan planned, std::vector<Member> listed, Panels packed)
   for (int gvf = static_cast<int>(members.size()) - 1; gvf >= 0; --gvf) {
     const Plan::Question& question = plan.questions()[gvf];
     if (panels.all()[panels.place(question.column).panel].weighted) needs_behaviour = gvf;
-    reads_arrival |= question.reads_arrival;
   }
 }
 
@@ -162,7 +161,7 @@ void Horde::Engine::check_all(const Source& source) {
         check(transition, step == 0 || source.xs_next);
         const bool needs_last_observation =
             transition.ending == Ending::truncated ||
-            (transition.ending == Ending::terminates && roster->reads_arrival);
+            (transition.ending == Ending::terminates && roster->plan.reads_arrival());
         if (needs_last_observation && !source.xs_next && step + 1 < source.size()) {
           throw InputError(
               "it ends an episode, whose last observation is needed but is not the next row of xs; "
@@ -209,26 +208,30 @@ void Horde::Engine::enqueue(const Transition& transition, float* predictions) {
           .step = steps++,
           .inputs = inputs,
           .predictions = predictions};
-  set_step_sizes(tick, stream->slot(now).gram[0]);
+  const float arriving = tick.terminates ? 0 : stream->slot(now + 1).gram[0];
+  set_step_sizes(tick, std::max(stream->slot(now).gram[0], arriving));
 
   if (!roster->leading.empty()) fill_reads();
   roster->program.run(transition, encoded.x, encoded.x_next, inputs);
 }
 
-void Horde::Engine::set_step_sizes(kernels::Tick& tick, float squared_length) {
+void Horde::Engine::set_step_sizes(kernels::Tick& tick, double squared_length) {
   constexpr double kRate = 0.1;
-  constexpr double kFading = 1 - 1.0 / 1024;
-  constexpr std::int64_t kRatioMemory = 1 << 16;
-  constexpr double kLongest = std::numeric_limits<float>::max();
   constexpr double kShortest = 1e-30;
-  scales.squared_length = std::max(kFading * scales.squared_length,
-                                   std::clamp<double>(squared_length, kShortest, kLongest));
-  tick.step_size = tick.weighted_step_size = static_cast<float>(kRate / scales.squared_length);
-  if (!roster->needs_behaviour) return;
-  const double squared_ratio = double{tick.inverse_behaviour} * tick.inverse_behaviour;
-  scales.ratios = std::min(scales.ratios + 1, double{kRatioMemory});
-  scales.squared_ratio += (squared_ratio - scales.squared_ratio) / scales.ratios;
-  tick.weighted_step_size *= static_cast<float>(std::min(1.0, 1 / (kRate * scales.squared_ratio)));
+  constexpr double kLongest = std::numeric_limits<float>::max();
+  // Empty features say nothing about the scale.
+  if (squared_length > kShortest) {
+    const double length = std::min(squared_length, kLongest);
+    const double reach = scales.usual > 0 ? std::min(length, 2 * scales.usual) : length;
+    scales.usual = std::max((1 - 1.0 / 1024) * scales.usual, reach);
+    scales.recent = std::max((1 - 1.0 / 64) * scales.recent, length);
+  }
+  if (scales.usual == 0) return;
+  const double step_size = kRate / std::max(scales.usual, scales.recent);
+  tick.step_size = static_cast<float>(step_size);
+  // α β is a share of the second weights, so it must not grow as the features shrink.
+  constexpr double kFastestDecay = 0.02;
+  tick.second_decay = static_cast<float>(std::min(step_size, kFastestDecay));
 }
 
 /// Gives the program the answers in S and S', from the weights before this step's update.

@@ -30,19 +30,15 @@ struct Roster {
   std::vector<int> leading;
   /// The first GVF that needs the behaviour's probability.
   std::optional<int> needs_behaviour;
-  /// Some cumulant reads the observation in S'.
-  bool reads_arrival = false;
   int signals;
 };
 
 /// Running figures of the stream, from which the automatic step sizes follow.
 struct Scales {
-  /// The largest recent x·x. It fades, so that one wild observation is forgotten.
-  double squared_length = 0;
-  /// The mean of 1 / b(A|S)², which bounds the mean squared ratio of any target policy.
-  double squared_ratio = 0;
-  /// How many steps that mean is over.
-  double ratios = 0;
+  /// The largest recent x·x. This one fades slowly, and at most doubles in a step.
+  double usual = 0;
+  /// This one rises at once and fades quickly, so that one wild observation is soon forgotten.
+  double recent = 0;
 };
 
 /// The inside of a Horde. horde.cpp has its life cycle, engine.cpp its steps, and
@@ -86,7 +82,7 @@ class Horde::Engine {
   void start_for(const Observation& features);
   void enqueue(const Transition& transition, float* predictions);
   void fill_reads();
-  void set_step_sizes(kernels::Tick& tick, float squared_length);
+  void set_step_sizes(kernels::Tick& tick, double squared_length);
   template <class Work>
   void each_panel(const std::vector<int>& panels, std::int64_t ticks, Work work);
   void finish_batch();

@@ -115,10 +115,13 @@ void Horde::remove(std::span<const std::string> names) {
 
 const std::vector<Divergence>& Horde::diverged() const { return engine_->diverged; }
 
-void Horde::thaw(std::string_view name) {
-  const Plan::Question& question = question_named(plan(), name);
-  for (int entry = 0; entry < question.width; ++entry) {
-    engine_->roster->panels.set_frozen_at(question.column + entry, Panels::kNotFrozen);
+void Horde::thaw(std::span<const std::string> names) {
+  std::vector<const Plan::Question*> questions;
+  for (const std::string& name : names) questions.push_back(&question_named(plan(), name));
+  for (const Plan::Question* question : questions) {
+    for (int entry = 0; entry < question->width; ++entry) {
+      engine_->roster->panels.set_frozen_at(question->column + entry, Panels::kNotFrozen);
+    }
   }
   engine_->list_diverged();
 }

@@ -59,8 +59,7 @@ void Horde::save(Checkpoint& checkpoint, const std::string& prefix) const {
 
   checkpoint.put_integer(prefix + "stale", engine.stale ? 1 : 0);
   const Scales& scales = engine.scales;
-  checkpoint.put_tensor<double>(
-      prefix + "scales", std::array{scales.squared_length, scales.squared_ratio, scales.ratios});
+  checkpoint.put_tensor<double>(prefix + "scales", std::array{scales.usual, scales.recent});
   engine.encoder.save(checkpoint, prefix + "last.");
   checkpoint.put_integer(prefix + "stream.now", engine.stream->now());
   checkpoint.put_integer(prefix + "stream.block", engine.stream->view().block);
@@ -92,8 +91,8 @@ Horde Horde::load(const Checkpoint& checkpoint, const std::string& prefix) try {
 
   engine->steps = steps;
   engine->stale = checkpoint.integer(prefix + "stale", 0, 1) == 1;
-  const auto scales = checkpoint.tensor<double>(prefix + "scales", 3);
-  engine->scales = {scales[0], scales[1], scales[2]};
+  const auto scales = checkpoint.tensor<double>(prefix + "scales", 2);
+  engine->scales = {scales[0], scales[1]};
   engine->encoder.restore(checkpoint, prefix + "last.");
   const bool sparse = checkpoint.integer(prefix + "stream.sparse", 0, 1) == 1;
   const std::size_t entries = checkpoint.tensor<float>(prefix + "stream.values").size();

@@ -72,6 +72,16 @@ void each_weight(const Panel& panel, int lane, Visit visit) {
   });
 }
 
+/// They estimate the TD error of weights that are being replaced.
+void forget_second_weights(const Panel& panel, int lane) {
+  if (panel.settings.method != Method::gradient) return;
+  for (std::int64_t head = 0; head < panel.heads; ++head) {
+    float* const table =
+        static_cast<float*>(panel.own) + (2 * head + 1) * panel.table_rows * panel.width;
+    for (std::int64_t row = 0; row < panel.table_rows; ++row) table[row * panel.width + lane] = 0;
+  }
+}
+
 }  // namespace
 
 Panels::Panels(const Plan& plan, std::span<const Member> members, std::vector<Blueprint> blueprints,
@@ -258,6 +268,7 @@ void Panels::set_weights(const Plan::Question& question, const kernels::Stream* 
     each_weight(panels_[index], lane, [&](auto& weight, int feature, int head) {
       weight = weights(feature, head * question.width + entry);
     });
+    forget_second_weights(panels_[index], lane);
   }
 }
 

@@ -149,7 +149,7 @@ TEST_P(EveryRule, OneNanFreezesOnlyTheGvfsThatItReaches) {
   EXPECT_EQ(gap(predictions, 2, healthy, 2), 0);
   EXPECT_LT(gap(horde.weights("faulty"), 0, last_good, 0), 1e-6);
 
-  horde.thaw("faulty");
+  horde.thaw(std::vector<std::string>{"faulty"});
   horde.replay(stream.part(100, kSteps));
   EXPECT_THAT(horde.diverged(), ElementsAre(FieldsAre("reader", 71)));
   EXPECT_GT(gap(horde.weights("faulty"), 0, last_good, 0), 1e-4);

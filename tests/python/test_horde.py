@@ -214,3 +214,58 @@ def test_a_second_thread_is_refused_while_a_replay_runs_and_ctrl_c_stops_it():
         signal.signal(signal.SIGINT, previous)
     assert "another thread" in refusals[0]
     assert 0 < horde.steps < len(signals)
+
+
+def test_each_named_signal_must_have_its_own_width():
+    horde = el.Horde([el.Gvf("a", "u[1]", 0)], 1, signals={"u": 2, "v": 1})
+    with pytest.raises(el.InputError, match='"u" has 1 numbers'):
+        horde.learn([1.0], {"u": 1, "v": [100, 200]}, [1.0])
+    with pytest.raises(el.InputError, match='"v" has 2 numbers'):
+        horde.replay(np.ones((4, 1)), {"u": np.ones((3, 2)), "v": [1, 2]})
+
+
+def test_a_masked_number_is_missing_and_not_learned():
+    horde = el.Horde(GVFS[:1], 1)
+    with pytest.warns(RuntimeWarning, match="frozen"):
+        horde.replay(np.ones((4, 1)), np.ma.array([1, 10**6, 1], mask=[0, 1, 0]))
+    assert 0 < horde.weights("q0") < 1
+
+
+def test_a_frame_of_features_is_dense_whatever_its_types():
+    dense = densely(stream()[0])
+    expected = make().replay(dense, stream()[1])
+    whole = pd.DataFrame(dense).astype(int)
+    for frame in (whole, whole.astype({0: bool, 1: float, 2: "Int64"})):
+        np.testing.assert_array_equal(make().replay(frame, stream()[1]), expected)
+
+
+@pytest.mark.parametrize("xs", [[[True, False], [True]], [[[1], [2]], [[3]]]])
+def test_uneven_rows_must_be_lists_of_indexes(xs):
+    with pytest.raises(el.InputError, match="xs"):
+        make().replay(xs, np.ones((1, SIGNALS)))
+
+
+def test_short_spellings():
+    horde = el.Horde(
+        [el.Gvf("v", ["a", 2], 0.5, [1, 0])], el.OneHot(3), "td(step_size=1)", signals=["a"]
+    )
+    horde.learn(1, [4], None, ending=1, action=0, behaviour=1)
+    np.testing.assert_array_equal(horde.predict([0, 1, 2]), [[0, 0], [4, 2], [0, 0]])
+    a, b = el.signal(0) > 1, el.signal(1)
+    assert str(el.concat(a & ~b, a | b)) == str(el.concat([el.minimum(a, 1 - b), el.maximum(a, b)]))
+
+
+def test_a_shared_expression_is_saved_once():
+    table = el.lookup(np.linspace(0, 1, 10_000), el.state())
+    total = sum(el.signal(i) for i in range(100))
+    horde = el.Horde([el.Gvf(str(i), i * table + total, 0.5) for i in range(200)], 2)
+    saved = pickle.dumps(horde)
+    assert len(saved) < 200_000
+    assert repr(pickle.loads(saved).gvfs[7]) == repr(horde.gvfs[7])
+    assert pickle.dumps(pickle.loads(saved)) == saved
+
+
+def test_a_state_too_large_for_a_float_is_refused():
+    horde = el.Horde([el.Gvf("v", el.state(), 0)], el.OneHot(2**24 + 2), el.Td())
+    with pytest.raises(el.InputError, match="single precision"):
+        horde.learn(2**24 + 1, None, 0)

@@ -244,3 +244,56 @@ def test_gvfs_that_read_each_other_in_a_cycle_learn_the_exact_answer():
         el.questions.Option("right", [0, 1], el.state() >= 4),
     ]
     assert_learns_exactly(el.questions.option_values(options, el.signal("reward"), 0.8))
+
+
+def coin_flips(steps):
+    return {"actions": np.arange(steps) % 2, "behaviour": np.full(steps, 0.5)}
+
+
+@pytest.mark.parametrize("policy", [None, [0.5, 0.5]])
+@pytest.mark.parametrize("scale", [1e-6, 0.2, 1e6])
+def test_the_defaults_work_at_any_scale_and_through_empty_features(scale, policy):
+    xs = np.full((12_001, 1), scale)
+    xs[:2] = xs[1000:6000] = 0
+    horde = el.Horde([el.Gvf("v", 1, 0.9, policy)], 1)
+    assert horde.replay(xs, None, **coin_flips(12_000))[-1, 0] == pytest.approx(10, abs=0.01)
+
+
+def test_one_wild_observation_does_not_spoil_the_default():
+    xs = np.ones((4001, 1))
+    xs[2000] = 1000
+    answers = el.Horde([el.Gvf("v", 1, 0.9)], 1).replay(xs, None)
+    np.testing.assert_allclose(answers[2001:], 10, atol=0.1)
+
+
+def test_a_rare_action_does_not_slow_a_policy_that_never_takes_it():
+    actions, behaviour = np.zeros(2000, int), np.full(2000, 0.999)
+    actions[10], behaviour[10] = 1, 1e-6
+    horde = el.Horde([el.Gvf("v", 1, 0.9, [1, 0])], 1)
+    answers = horde.replay(np.ones((2001, 1)), None, actions=actions, behaviour=behaviour)
+    assert answers[-1, 0] == pytest.approx(10, abs=0.01)
+
+
+def test_the_default_step_size_does_not_favour_common_actions():
+    mdp = el.FiniteMdp(np.ones((1, 2, 1)), behaviour=[[0.99, 0.01]])
+    horde = el.Horde([el.Gvf("v", el.action(), 0, policy=[0.5, 0.5])], 1)
+    # 4,000 rare actions estimate this to about 0.01.
+    assert horde.replay(**mdp.sample(400_000)).mean() == pytest.approx(0.5, abs=0.05)
+
+
+@pytest.mark.filterwarnings("ignore:GVF")
+@pytest.mark.parametrize(
+    "rule", [el.Td(0.1, 1), el.TrueOnlineTd(0.1, 1), el.Tdrc(0.1, 1), el.EmphaticTd(0.1), el.Gtd()]
+)
+def test_a_trace_that_explodes_leaves_finite_weights_and_a_way_back(rule):
+    gvfs = [el.Gvf("v", 1, 0.9, [1, 0]), el.Gvf("zero", 0, 0.9, [1, 0])]
+    horde, xs = el.Horde(gvfs, 1, rule), np.ones((5001, 1))
+    answers = horde.replay(xs, None, actions=np.zeros(5000, int), behaviour=np.full(5000, 0.01))
+    assert np.isfinite(answers).all()
+
+    horde.learn(xs[0], None, xs[0], action=1, behaviour=0.5)
+    horde.set_weights("v", [0])
+    horde.thaw()
+    answers = horde.replay(xs, None, actions=np.zeros(5000, int), behaviour=1)
+    assert not horde.diverged
+    assert np.abs(answers[:, 0]).max() < 30

@@ -55,8 +55,6 @@ class Plan {
     bool action_values = false;
     /// The policy is exactly `greedy()`.
     bool greedy = false;
-    /// Its cumulant reads the observation in S'.
-    bool reads_arrival = false;
     /// The GVFs whose answers it reads, in rising order. It may read itself.
     std::vector<int> reads;
 
@@ -88,6 +86,9 @@ class Plan {
   /// How many signals a transition must carry: exactly so many when the schema names them.
   [[nodiscard]] int signals() const;
 
+  /// Whether some cumulant reads the observation in S'.
+  [[nodiscard]] bool reads_arrival() const { return reads_arrival_; }
+
   /// The GVFs in groups that read each other in a cycle, each group after those that it reads.
   [[nodiscard]] std::vector<std::vector<int>> stages() const;
 
@@ -104,6 +105,7 @@ class Plan {
   std::shared_ptr<const Terms> terms_;
   int columns_ = 0;
   int banks_ = 0;
+  bool reads_arrival_ = false;
 };
 
 }  // namespace erelong

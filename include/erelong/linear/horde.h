@@ -76,8 +76,8 @@ class Horde {
   /// The GVFs frozen because a TD error was not finite or passed 1e15. Each entry of a vector GVF
   /// freezes by itself. A frozen GVF keeps answering from its last weights.
   [[nodiscard]] const std::vector<Divergence>& diverged() const;
-  /// Lets a frozen GVF learn again, from the weights that it has.
-  void thaw(std::string_view name);
+  /// Lets frozen GVFs learn again, from the weights that they have.
+  void thaw(std::span<const std::string> names);
 
   /// A row for each feature, and a column for each of the GVF's predictions.
   [[nodiscard]] Matrix<float> weights(std::string_view name) const;

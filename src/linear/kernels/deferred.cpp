@@ -57,6 +57,9 @@ class Learner {
   struct TraceUpdate {
     S decay;
     S gain;
+    /// A ratio that the rule keeps out of the trace.
+    S error_weight = 1.0F;
+    S emphasis = 1.0F;
   };
 
   ERELONG_INLINE Learner(Panel& panel, const Stream& stream)
@@ -73,8 +76,11 @@ class Learner {
   // What the rules carry from tick to tick lives with the first head.
   [[nodiscard]] float* continuation_here() const { return first_.z.scalar(2); }
   [[nodiscard]] float* followon() const { return first_.z.scalar(3); }
-  [[nodiscard]] float* peak_emphasis() const { return first_.z.scalar(4); }
-  [[nodiscard]] float* trace_squared() const { return first_.z.scalar(3); }
+  [[nodiscard]] float* peak_burden() const { return first_.z.scalar(4); }
+  /// A bound on the sum of the trace's coefficients.
+  [[nodiscard]] float* trace_size() const { return first_.z.scalar(6); }
+  /// No rule has both this and a follow-on trace.
+  [[nodiscard]] float* trace_squared() const { return followon(); }
   [[nodiscard]] static float* second_by_trace(const Head& first) { return first.h.scalar(2); }
   // Action values pass these along within a tick.
   [[nodiscard]] float* mean_value_next() const { return first_.w.scalar(3); }
@@ -212,62 +218,87 @@ class Learner {
   }
 
   /// What differs between the rules' traces. `weight` is the ratio for state values and 1 for
-  /// action values; a rule that keeps it out of the trace moves it to `error_weight`.
-  ERELONG_INLINE TraceUpdate trace_update(const Head& here, const S& rho, const S& weight,
-                                          float alpha, S& error_weight) const {
+  /// action values.
+  ERELONG_INLINE TraceUpdate trace_update(const Head& here, const S& rho, const S& weight) const {
     const float lambda = settings_.trace_decay;
     const S gamma = load<T>(continuation_here());
     const S decay = gamma * lambda * rho;
     if constexpr (kForm == Form::corrected) {
-      return {decay, weight * alpha * (1.0F - decay * load<T>(here.z.here()))};
+      return {decay, weight * (1.0F - decay * load<T>(here.z.here()))};
     }
     if (kForm == Form::plain && settings_.method != Method::td) {
       // For state values the ratio reaches the older terms one tick late.
       const S carried = load<T>(followon());
       if (settings_.method == Method::retrace) {
         store<T>(followon(), smaller(rho, 1.0F));
-        error_weight = weight * alpha;
-        return {gamma * lambda * (panel_.action_values ? smaller(rho, 1.0F) : carried), 1.0F};
+        return {gamma * lambda * (panel_.action_values ? smaller(rho, 1.0F) : carried), 1.0F,
+                weight};
       }
       const S follow = 1.0F + gamma * carried * (panel_.action_values ? rho : S(1.0F));
       const S emphasis = lambda + (1 - lambda) * follow;
-      const S peak = larger(emphasis, load<T>(peak_emphasis()));
       store<T>(followon(), follow * weight);
-      store<T>(peak_emphasis(), peak);
-      if (settings_.step_size == 0) error_weight = alpha / peak;
-      return {decay, weight * emphasis};
+      return {decay, weight * emphasis, 1.0F, emphasis};
     }
     return {decay, weight};
+  }
+
+  /// Clears a trace that has exploded, before it can turn the weights to NaN. Returns NaN for such
+  /// a trace, which freezes its lanes, and else zero.
+  ERELONG_INLINE S contain(TraceUpdate& trace) const {
+    if (kForm != Form::corrected && !panel_.weighted) return 0.0F;
+    const S size = mul_add(trace.decay, load<T>(trace_size()), magnitude(trace.gain));
+    store<T>(trace_size(), size);
+    if (surely_within(size, kErrorLimit)) [[likely]]
+      return 0.0F;
+    const auto unless_exploded = [&](const S& kept) {
+      return if_at_most(size, kErrorLimit, kept, 0.0F);
+    };
+    trace.decay = unless_exploded(trace.decay);
+    trace.gain = unless_exploded(trace.gain);
+    store<T>(trace_size(), unless_exploded(size));
+    store<T>(followon(), unless_exploded(load<T>(followon())));
+    return if_at_most(size, kErrorLimit, 0.0F, __builtin_nanf(""));
+  }
+
+  /// Without a given one, α shrinks with the largest recent ratio and emphasis, so that a rare
+  /// action does not overshoot. Following them slowly keeps α from favouring common actions.
+  ERELONG_INLINE S step_size(const S& rho, const S& emphasis) const {
+    if (settings_.step_size > 0) return settings_.step_size;
+    if (!panel_.weighted && settings_.method != Method::emphatic) return tick_.step_size;
+    constexpr float kFading = 1 - 1.0F / 4096;
+    constexpr float kHarmlessRatio = 4;
+    const S burden = smaller(emphasis * larger(rho * (1 / kHarmlessRatio), 1.0F), kErrorLimit);
+    const S peak = larger(burden, kFading * load<T>(peak_burden()));
+    store<T>(peak_burden(), peak);
+    return tick_.step_size / peak;
   }
 
   ERELONG_INLINE void record_update(const Head& here, const Inputs<T>& inputs, const V& value_next,
                                     const V& drift) const {
     const S given_rho = ratio(here, inputs);
-    // Adding this zero turns the continuation to NaN, and so freezes the lane, when the ratio is.
-    const S given_gamma = inputs.continuation() + 0.0F * given_rho;
+    const S rho = known(given_rho);
+    const S weight = panel_.action_values ? S(1.0F) : rho;
+    TraceUpdate trace = trace_update(here, rho, weight);
+    // Both added terms are zero, or else NaN to freeze the lane.
+    const S given_gamma = inputs.continuation() + (0.0F * given_rho + contain(trace));
     const V delta =
         td_error(load<N>(inputs.cumulants()), given_gamma, value_next, load<N>(here.w.here()));
-    const S rho = known(given_rho);
     const S gamma_next = known(given_gamma);
+    const S alpha = step_size(rho, trace.emphasis);
 
-    const float automatic = panel_.weighted ? tick_.weighted_step_size : tick_.step_size;
-    const float alpha = settings_.step_size > 0 ? settings_.step_size : automatic;
-    const S weight = panel_.action_values ? S(1.0F) : rho;
-    S error_weight = alpha;
-    const TraceUpdate trace = trace_update(here, rho, weight, alpha, error_weight);
     store<T>(continuation_here(), tick_.clears_traces ? S(0.0F) : gamma_next);
-
     store<T>(here.z.along_trace(k_), trace.decay);
-    store<T>(here.z.along_features(k_), trace.gain);
     if constexpr (kForm == Form::corrected) {
+      store<T>(here.z.along_features(k_), trace.gain * alpha);
       store<N>(here.w.along_trace(k_), delta + drift);
-      store<N>(here.w.along_features(k_), drift * (weight * -alpha));
+      store<N>(here.w.along_features(k_), drift * (0.0F - weight * alpha));
     } else {
-      store<N>(here.w.along_trace(k_), delta * error_weight);
+      store<T>(here.z.along_features(k_), trace.gain);
+      store<N>(here.w.along_trace(k_), delta * (alpha * trace.error_weight));
     }
     if constexpr (kGradient) {
-      const S correction = gamma_next * (-alpha * (1 - settings_.trace_decay));
-      store<N>(here.w.along_features(k_), record_second(here, trace, delta, alpha) * correction);
+      const S correction = gamma_next * alpha * (settings_.trace_decay - 1);
+      store<N>(here.w.along_features(k_), record_second(here, trace, delta) * correction);
     }
     if (watch<N>(panel_, tick_, delta)) [[unlikely]]
       cancel_frozen(here);
@@ -282,11 +313,12 @@ class Learner {
 
   /// h ← (1 − α β) h + α (δ z − (h·x) x). Returns h·z from before that, which a recurrence carries
   /// from tick to tick along with z·z, so that neither needs a pass over the features.
-  ERELONG_INLINE V record_second(const Head& here, const TraceUpdate& trace, const V& delta,
-                                 float alpha) const {
+  ERELONG_INLINE V record_second(const Head& here, const TraceUpdate& trace, const V& delta) const {
     constexpr float kLeastKept = 1e-6F;
-    const float rate = settings_.second_step_size > 0 ? settings_.second_step_size : alpha;
-    const float kept = 1 - rate * settings_.regularisation;
+    const float given =
+        settings_.second_step_size > 0 ? settings_.second_step_size : settings_.step_size;
+    const float rate = given > 0 ? given : tick_.step_size;
+    const float kept = 1 - (given > 0 ? given : tick_.second_decay) * settings_.regularisation;
     const float scale = panel_.second_scale;
     panel_.second_scale *= magnitude(kept) < kLeastKept ? kLeastKept : kept;
     const float stored_rate = rate / panel_.second_scale;

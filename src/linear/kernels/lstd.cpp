@@ -116,6 +116,7 @@ class Lstd {
     // A is not symmetric, so one transition can make it singular. That one is left out.
     constexpr double kSingular = 1e-9;
     if (__builtin_fabs(pivot) < kSingular) return;
+    if (__builtin_isfinite(pivot) == 0) return clear(trace_, size_);  // the trace has exploded
     const double scale = 1 / pivot;
     for (int i = 0; i < size_; ++i) {
       if (gain_[i] == 0) continue;

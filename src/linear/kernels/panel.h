@@ -39,9 +39,9 @@ struct Tick {
   bool clears_traces = false;
   int action = 0;
   float inverse_behaviour = 1;
-  /// The step sizes for rules that were given none.
+  /// For rules that were given no step size: α, and the α by which second weights decay.
   float step_size = 0;
-  float weighted_step_size = 0;
+  float second_decay = 0;
   std::int64_t step = 0;
   const float* inputs = nullptr;
   float* predictions = nullptr;
@@ -95,7 +95,7 @@ inline constexpr int kLongestBlock = 64;
 
 // The memory of a deferred panel is made of tables: a row for each feature, then a few rows of
 // scalars, then a record for each tick of the longest block and two more.
-inline constexpr int kTableScalars = 6;
+inline constexpr int kTableScalars = 7;
 inline constexpr int kRecordRows = 3;
 inline constexpr int kSpareRecords = 2;
 // SwiftTD keeps this many rows for each feature, the weight first, and then two more.
