@@ -15,6 +15,11 @@ erelong_part(logs
     asking/witness.cpp
     asking/words.cpp
     averages.cpp
+    averages/cycles.cpp
+    averages/group.cpp
+    averages/history.cpp
+    averages/learner.cpp
+    averages/mix.cpp
     cells.cpp
     choices.cpp
     clock.cpp

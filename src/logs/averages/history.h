@@ -1,0 +1,72 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <limits>
+
+#include "logs/archive.h"
+#include "logs/averages/gate.h"
+#include "logs/numbers.h"
+
+namespace erelong::logs::averaging {
+
+/// The moving averages of a signal: over 3, 12, 48 and 256 rows, and over all.
+enum Span : std::uint8_t { k3, k12, k48, k256, kAll, kSpans };
+
+/// The share that a new value gets in each moving average but the last.
+using Rates = std::array<double, kAll>;
+/// For a row that stands for `pace` ordinary ones.
+Rates rates_at(double pace);
+
+/// The recent past of one signal.
+class History {
+ public:
+  /// NaN is missing, and changes nothing.
+  void add(double value, const Rates& rates);
+
+  /// Whether this row gave a value that was let in.
+  [[nodiscard]] bool present() const { return present_; }
+  /// The last value let in, or NaN.
+  [[nodiscard]] double level() const { return level_; }
+  /// A value that may be wild, or NaN.
+  [[nodiscard]] double waiting() const { return gate_.waiting(); }
+  /// How far the level moved in this row.
+  [[nodiscard]] double change() const { return change_; }
+  /// The level less a moving average. It is kept as such, so that an offset costs no precision.
+  [[nodiscard]] double above(int span) const { return above_[span]; }
+  /// The mean size of recent changes.
+  [[nodiscard]] double volatility() const { return volatility_; }
+  /// About the mean.
+  [[nodiscard]] double variance() const { return variance_; }
+  /// The least and the most that an answer can be.
+  [[nodiscard]] double lowest() const { return -low_.limit(); }
+  [[nodiscard]] double highest() const { return high_.limit(); }
+
+  void transfer(Archive& archive);
+
+ private:
+  /// The largest value so far, which bounds answers unless the signal is setting records.
+  struct Record {
+    void add(double value);
+    [[nodiscard]] double limit() const;
+
+    double best = -std::numeric_limits<double>::infinity();
+    double times = 0;
+    double age = 0;
+  };
+
+  Gate gate_;
+  bool present_ = false;
+  bool has_moved_ = false;
+  double count_ = 0;
+  double level_ = kMissing;
+  double change_ = 0;
+  std::array<double, kSpans> above_{};
+  double volatility_ = 0;
+  double variance_ = 0;
+  /// `low_` sees the values negated.
+  Record low_;
+  Record high_;
+};
+
+}  // namespace erelong::logs::averaging

@@ -1,0 +1,122 @@
+#include "logs/averages/mix.h"
+
+#include <algorithm>
+#include <limits>
+
+namespace erelong::logs::averaging {
+namespace {
+
+// The factors are copies, so that the compiler knows that the sums do not overlap them.
+void add_multiple(Mix::Answers& to, double factor, const Mix::Answers from) {
+#pragma GCC unroll 8
+  for (int i = 0; i < Mix::kExperts; ++i) to[i] += factor * from[i];
+}
+
+void scale(Mix::Answers& numbers, double factor) {
+#pragma GCC unroll 8
+  for (double& number : numbers) number *= factor;
+}
+
+}  // namespace
+
+void Mix::observe(double change, double continuation) {
+  add_multiple(products_, change, traces_);
+  scale(traces_, continuation);
+  const auto follow = [&](auto& blend) {
+    blend.product += change * blend.trace;
+    blend.trace *= continuation;
+  };
+  follow(all_);
+  follow(plain_);
+}
+
+void Mix::add(const Answers& answers) {
+  const Answers copy = answers;
+  add_multiple(traces_, 1, copy);
+  for (int i = 0; i < kExperts; ++i) add_multiple(squares_[i], copy[i], copy);
+}
+
+void Mix::improve() {
+  all_.exchange(*this);
+  plain_.exchange(*this);
+}
+
+void Mix::fade(double factor) {
+  for (Answers& row : squares_) scale(row, factor);
+  scale(products_, factor);
+  scale(traces_, factor);
+  for (double* sum :
+       {&all_.square, &all_.product, &all_.trace, &plain_.square, &plain_.product, &plain_.trace}) {
+    *sum *= factor;
+  }
+}
+
+void Mix::clear_traces() {
+  traces_ = {};
+  all_.trace = plain_.trace = 0;
+}
+
+double Mix::answer(const Answers& answers, bool counts) { return all_.answer(answers, counts); }
+double Mix::baseline(const Answers& answers, bool counts) { return plain_.answer(answers, counts); }
+
+/// Moves weight from the expert with the steepest loss to that with the least, as far as pays.
+template <int kCount>
+void Mix::Blend<kCount>::exchange(const Mix& mix) {
+  Answers slopes{};
+  add_multiple(slopes, -1, mix.products_);
+  for (int i = 0; i < kCount; ++i) add_multiple(slopes, weights[i], mix.squares_[i]);
+
+  // Persistence answers zero, so its slope and its sums are zero.
+  constexpr int kPersistence = -1;
+  int to = kPersistence;
+  int from = kPersistence;
+  double least = 0;
+  double most = persistence > 0 ? 0 : -std::numeric_limits<double>::infinity();
+  for (int i = 0; i < kCount; ++i) {
+    if (slopes[i] < least) least = slopes[to = i];
+    if (slopes[i] > most && weights[i] > 0) most = slopes[from = i];
+  }
+  const auto sum = [&](int i, int j) {
+    return i == kPersistence || j == kPersistence ? 0 : mix.squares_[i][j];
+  };
+  const auto weight = [&](int i) -> double& {
+    return i == kPersistence ? persistence : weights[i];
+  };
+  const double curvature = sum(to, to) + sum(from, from) - 2 * sum(to, from);
+  if (curvature <= 0 || most <= least) return;
+  const double moved = std::min(weight(from), (most - least) / curvature);
+  weight(from) -= moved;
+  weight(to) += moved;
+}
+
+template <int kCount>
+double Mix::Blend<kCount>::answer(const Answers& answers, bool counts) {
+  // The returns of the latest answers are not all in yet, so the record understates.
+  constexpr double kAllowance = 1.1;
+  double mixed = 0;
+#pragma GCC unroll 8
+  for (int i = 0; i < kCount; ++i) mixed += weights[i] * answers[i];
+  const double with_this = square + mixed * mixed;
+  if (counts) {
+    square = with_this;
+    trace += mixed;
+  }
+  const double earned = kAllowance * product;
+  return earned >= with_this ? mixed : (earned > 0 ? mixed * (earned / with_this) : 0);
+}
+
+template <int kCount>
+void Mix::Blend<kCount>::transfer(Archive& archive) {
+  for (double& weight : weights) archive(weight);
+  archive(persistence, square, product, trace);
+}
+
+void Mix::transfer(Archive& archive) {
+  for (int i = 0; i < kExperts; ++i) {
+    for (double& square : squares_[i]) archive(square);
+    archive(products_[i], traces_[i]);
+  }
+  archive(all_, plain_);
+}
+
+}  // namespace erelong::logs::averaging
