@@ -147,7 +147,7 @@ TEST(Scores, NoReturnReachesAcrossACutOrALongGap) {
   Stream stream(1000, {.cumulant = 0.1 / 7, .continuation = 1 - 1.0 / 7, .prediction = 0.1});
   for (int t = 0; t < 1000; ++t) {
     if (t >= 500) stream[t] = {.cumulant = 5.0 / 7, .continuation = 1 - 1.0 / 7, .prediction = 5};
-    stream[t].persistence = stream[t].prediction;
+    stream[t].persistence = std::nextafter(stream[t].prediction, 9);
   }
   EXPECT_GT(score_of(stream).error, 0.1);
   Stream cut = stream;
@@ -158,7 +158,7 @@ TEST(Scores, NoReturnReachesAcrossACutOrALongGap) {
   for (const Score& score : {score_of(cut), score_of(gap)}) {
     EXPECT_GT(score.rows, 750);
     EXPECT_EQ(score.error, 0);
-    EXPECT_EQ(score.coverage, 1);
+    EXPECT_TRUE(std::isnan(score.coverage));
     EXPECT_TRUE(std::isnan(score.ratio()));
   }
 }

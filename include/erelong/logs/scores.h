@@ -44,7 +44,8 @@ struct Score {
   double error = Forecast::kNone;
   double persistence_error = Forecast::kNone;
   double baseline_error = Forecast::kNone;
-  /// The share of returns that fell in the band given at the time, from 0 to 1.
+  /// The share of returns that fell in the band given at the time, from 0 to 1. NaN when no
+  /// prediction had any error, as for a constant.
   double coverage = Forecast::kNone;
 
   /// Below 1 is better than persistence. NaN when persistence makes no error.

@@ -23,6 +23,11 @@ struct Scores::Question {
   logs::ReturnErrors errors;
   logs::BandTracker bands;
 
+  /// A constant has no error, not even that of rounding.
+  static double difference(double value, double other) {
+    return std::abs(value - other) < 4e-15 * std::abs(other) ? 0 : value - other;
+  }
+
   void cut() {
     if (std::isnan(last)) return;
     last = Forecast::kNone;
@@ -36,9 +41,7 @@ struct Scores::Question {
     if (skipped < 1 && forecast.continuation < 1) {
       cumulant *= (1 - continuation) / (1 - forecast.continuation);
     }
-    double td_error = cumulant + continuation * prediction - last;
-    // A constant has no error, not even that of rounding.
-    if (std::abs(td_error) < 1e-15 * std::abs(last)) td_error = 0;
+    const double td_error = difference(cumulant + continuation * prediction, last);
     errors.follow(td_error, continuation);
     bands.follow(td_error, continuation);
   }
@@ -58,8 +61,8 @@ struct Scores::Question {
     last = prediction;
     skipped = 1;
     if (scored && std::isfinite(forecast.persistence)) {
-      errors.open({0, prediction - forecast.persistence,
-                   prediction - either(forecast.baseline, forecast.persistence)});
+      errors.open({0, difference(prediction, forecast.persistence),
+                   difference(prediction, either(forecast.baseline, forecast.persistence))});
     }
     const Band band = bands.around(forecast);
     bands.open(prediction, band, scored);
@@ -76,7 +79,7 @@ struct Scores::Question {
             .error = root_mean(squares[0]),
             .persistence_error = root_mean(squares[1]),
             .baseline_error = root_mean(squares[2]),
-            .coverage = bands.coverage()};
+            .coverage = squares[0] > 0 ? bands.coverage() : Forecast::kNone};
   }
 
   void transfer(logs::Archive& archive) { archive(last, skipped, errors, bands); }

@@ -29,7 +29,7 @@ function skillText(question) {
     add(coverageClass(question.coverage), percent(question.coverage), " in the band");
   }
   if (question.evidence) add("", "", question.evidence);
-  return parts.length ? parts : ["not scored"];
+  return parts.length ? parts : [question.error === 0 ? "constant" : "not scored"];
 }
 
 class Card {
@@ -167,11 +167,12 @@ function followPointer(canvas, rows, onHover) {
   };
 }
 
+/** Constant and empty signals, and those that nothing is asked about, come last. */
+const isIdle = (card) => !card.questions.some((question) => question.error > 0 || question.evidence);
 const cards = [
-  ...signals.filter((signal) => signal.questions.length).map((one) => new Card(one, one.questions)),
+  ...signals.map((signal) => new Card(signal, signal.questions)),
   ...questions.filter((question) => !question.signal).map((one) => new Card(null, [one])),
-  ...signals.filter((signal) => !signal.questions.length).map((one) => new Card(one, [])),
-];
+].sort((one, other) => isIdle(one) - isIdle(other));
 
 function drawCharts() {
   const from = Math.floor(view.from);

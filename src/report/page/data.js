@@ -85,4 +85,5 @@ const alarms = contents.alarms.items.map((fields) => {
 });
 
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
 const pointAt = (row) => clamp(Math.floor(row / rowsPerPoint), 0, points - 1);

@@ -31,7 +31,7 @@ function valueRange(arrays, first, last) {
   const low = beyond(usualLow - sorted[0]) ? usualLow - reach / 2 : sorted[0];
   const high = beyond(sorted[size - 1] - usualHigh) ? usualHigh + reach / 2 : sorted[size - 1];
   const flat = high - low <= 1e-14 * Math.abs(high);
-  const margin = flat ? Math.abs(high) / 100 || 1 : 0.08 * (high - low);
+  const margin = flat ? Math.abs(high) / 100 || 1 : 0.04 * (high - low);
   return { low: low - margin, high: high + margin };
 }
 
@@ -132,6 +132,13 @@ class Painter {
   panel(top, bottom, signal, answer) {
     const arrays = [signal?.low, signal?.high, answer?.prediction, answer?.realised];
     const range = valueRange(arrays.filter(Boolean), this.first, this.last);
+    const band = answer && valueRange([answer.low, answer.high], this.first, this.last);
+    if (range && band) {
+      // A wide band gets some room, but may not squeeze the lines.
+      const room = (range.high - range.low) / 6;
+      range.low = clamp(band.low, range.low - room, range.low);
+      range.high = clamp(band.high, range.high, range.high + room);
+    }
     if (!range) {
       this.text("nothing to show for these rows", this.width / 2, (top + bottom) / 2, "center");
       return null;
@@ -139,7 +146,7 @@ class Painter {
     const height = bottom - top;
     const y = (value) =>
       bottom - height * clamp((value - range.low) / (range.high - range.low), -50, 50);
-    const step = roundStep((range.high - range.low) / (height / 24));
+    const step = roundStep((range.high - range.low) / (height / 20));
     const lowest = Math.ceil(range.low / step);
     for (let i = 0; i <= Math.floor(range.high / step) - lowest; i++) {
       const value = (lowest + i) * step;
@@ -157,41 +164,52 @@ class Painter {
   }
 
   series(y, signal, answer) {
-    const middle = (i) => this.x(Math.min((i + 0.5) * rowsPerPoint, contents.rows - 0.5));
-    const picked = (i) => this.x(pointRows[i] + 0.5);
-    const dense = this.last - this.first > this.width / 2;
+    const [least, most] = [(values) => Math.min(...values), (values) => Math.max(...values)];
+    const middle = (i) => Math.min((i + 0.5) * rowsPerPoint, contents.rows - 0.5);
+    const picked = (i) => pointRows[i] + 0.5;
     if (signal) {
-      this.area("signal", middle, y, signal.low, signal.high);
+      const [low, high] = [this.pool(signal.low, middle, least), this.pool(signal.high, middle, most)];
+      this.area("signal", y, low, high);
       this.stroke("signal", 1);
     }
     if (!answer) return;
-    this.area("band", picked, y, answer.low, answer.high);
-    this.line("realised", picked, y, answer.realised, dense ? 0.9 : 1.3);
-    this.line("prediction", picked, y, answer.prediction, dense ? 1.1 : 1.7);
+    const pooled = (values) => this.pool(values, picked, mean);
+    this.area("band", y, pooled(answer.low), pooled(answer.high));
+    this.line("prediction", y, pooled(answer.prediction), 1.6);
+    this.line("realised", y, pooled(answer.realised), 1);
   }
 
-  line(name, x, y, values, width) {
+  /** Unbroken runs of [x, value]. Points that share a pixel or two are made one by `combine`. */
+  pool(values, rowOf, combine) {
+    const size = Math.ceil((1.5 * (this.last - this.first + 1)) / this.width);
+    const runs = [[]];
+    for (let start = this.first - (this.first % size); start <= this.last; start += size) {
+      const end = Math.min(start + size, points);
+      const known = values.subarray(start, end).filter(Number.isFinite);
+      if (known.length) {
+        runs.at(-1).push([this.x((rowOf(start) + rowOf(end - 1)) / 2), combine(known)]);
+      } else if (runs.at(-1).length) {
+        runs.push([]);
+      }
+    }
+    return runs.filter((run) => run.length);
+  }
+
+  /** It starts a pixel early, so that a lone point shows. */
+  trace(y, run) {
+    this.pen.moveTo(run[0][0] - 1, y(run[0][1]));
+    for (const [x, value] of run) this.pen.lineTo(x, y(value));
+  }
+
+  line(name, y, runs, width) {
     this.pen.beginPath();
-    this.runs(
-      (i) => !Number.isNaN(values[i]),
-      (start, end) => {
-        this.pen.moveTo(x(start) - 1, y(values[start]));
-        for (let i = start; i <= end; i++) this.pen.lineTo(x(i), y(values[i]));
-      },
-    );
+    for (const run of runs) this.trace(y, run);
     this.stroke(name, width);
   }
 
-  area(name, x, y, low, high) {
+  area(name, y, lowRuns, highRuns) {
     this.pen.beginPath();
-    this.runs(
-      (i) => !Number.isNaN(low[i] + high[i]),
-      (start, end) => {
-        this.pen.moveTo(x(start) - 1, y(high[start]));
-        for (let i = start; i <= end; i++) this.pen.lineTo(x(i), y(high[i]));
-        for (let i = end; i >= start; i--) this.pen.lineTo(x(i), y(low[i]));
-      },
-    );
+    highRuns.forEach((run, i) => this.trace(y, [...run, ...(lowRuns[i] ?? []).reverse()]));
     this.pen.fillStyle = colour(name);
     this.pen.fill();
   }

@@ -36,7 +36,6 @@ function search() {
   alarmTable.fill();
 }
 
-const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
 const figures = (name) => questions.map(field(name)).filter((value) => value !== null);
 
 function showTiles() {
@@ -63,7 +62,7 @@ function showWarnings() {
       warnings.push(`this page has room for the first ${whole(items.length)} of ${whole(count)} ${list}`);
     }
   }
-  byId("warnings").append(...warnings.map((warning) => element("p", "warning", warning)));
+  byId("warnings").append(...warnings.map((warning) => element("p", "warning", `${warning}.`)));
 }
 
 document.title = `${contents.title} · erelong`;
