@@ -57,9 +57,8 @@ class Learner {
   struct TraceUpdate {
     S decay;
     S gain;
-    /// A ratio that the rule keeps out of the trace.
-    S error_weight = 1.0F;
-    S emphasis = 1.0F;
+    /// α, times any ratio that the rule keeps out of the trace.
+    S rate;
   };
 
   ERELONG_INLINE Learner(Panel& panel, const Stream& stream)
@@ -224,7 +223,8 @@ class Learner {
     const S gamma = load<T>(continuation_here());
     const S decay = gamma * lambda * rho;
     if constexpr (kForm == Form::corrected) {
-      return {decay, weight * (1.0F - decay * load<T>(here.z.here()))};
+      const S alpha = step_size(rho, 1.0F);
+      return {decay, weight * (1.0F - alpha * decay * load<T>(here.z.here())), alpha};
     }
     if (kForm == Form::plain && settings_.method != Method::td) {
       // For state values the ratio reaches the older terms one tick late.
@@ -232,14 +232,14 @@ class Learner {
       if (settings_.method == Method::retrace) {
         store<T>(followon(), smaller(rho, 1.0F));
         return {gamma * lambda * (panel_.action_values ? smaller(rho, 1.0F) : carried), 1.0F,
-                weight};
+                weight * step_size(rho, 1.0F)};
       }
       const S follow = 1.0F + gamma * carried * (panel_.action_values ? rho : S(1.0F));
       const S emphasis = lambda + (1 - lambda) * follow;
       store<T>(followon(), follow * weight);
-      return {decay, weight * emphasis, 1.0F, emphasis};
+      return {decay, weight * emphasis, step_size(rho, emphasis)};
     }
-    return {decay, weight};
+    return {decay, weight, step_size(rho, 1.0F)};
   }
 
   /// Clears a trace that has exploded, before it can turn the weights to NaN. Returns NaN for such
@@ -266,7 +266,7 @@ class Learner {
     if (settings_.step_size > 0) return settings_.step_size;
     if (!panel_.weighted && settings_.method != Method::emphatic) return tick_.step_size;
     constexpr float kFading = 1 - 1.0F / 4096;
-    constexpr float kHarmlessRatio = 4;
+    constexpr float kHarmlessRatio = 8;
     const S burden = smaller(emphasis * larger(rho * (1 / kHarmlessRatio), 1.0F), kErrorLimit);
     const S peak = larger(burden, kFading * load<T>(peak_burden()));
     store<T>(peak_burden(), peak);
@@ -284,20 +284,18 @@ class Learner {
     const V delta =
         td_error(load<N>(inputs.cumulants()), given_gamma, value_next, load<N>(here.w.here()));
     const S gamma_next = known(given_gamma);
-    const S alpha = step_size(rho, trace.emphasis);
 
     store<T>(continuation_here(), tick_.clears_traces ? S(0.0F) : gamma_next);
     store<T>(here.z.along_trace(k_), trace.decay);
+    store<T>(here.z.along_features(k_), trace.gain);
     if constexpr (kForm == Form::corrected) {
-      store<T>(here.z.along_features(k_), trace.gain * alpha);
-      store<N>(here.w.along_trace(k_), delta + drift);
-      store<N>(here.w.along_features(k_), drift * (0.0F - weight * alpha));
+      store<N>(here.w.along_trace(k_), (delta + drift) * trace.rate);
+      store<N>(here.w.along_features(k_), drift * (0.0F - weight * trace.rate));
     } else {
-      store<T>(here.z.along_features(k_), trace.gain);
-      store<N>(here.w.along_trace(k_), delta * (alpha * trace.error_weight));
+      store<N>(here.w.along_trace(k_), delta * trace.rate);
     }
     if constexpr (kGradient) {
-      const S correction = gamma_next * alpha * (settings_.trace_decay - 1);
+      const S correction = gamma_next * trace.rate * (settings_.trace_decay - 1);
       store<N>(here.w.along_features(k_), record_second(here, trace, delta) * correction);
     }
     if (watch<N>(panel_, tick_, delta)) [[unlikely]]
