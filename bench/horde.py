@@ -20,6 +20,9 @@ import erelong as el
 ROUNDS = 5
 ACTIONS = 4
 
+# JAX returns before it has computed, so a timing must wait for the result.
+finished: Callable[[Any], Any] = jax.block_until_ready
+
 
 @dataclass
 class Run:
@@ -75,7 +78,7 @@ def race(ours: Contender, peers: Sequence[Contender], tolerance: float = 1e-3) -
 
 def time_replay(replay: Callable[[], Any]) -> Run:
     start = time.perf_counter()
-    predictions = jax.block_until_ready(replay())
+    predictions = finished(replay())
     return Run((time.perf_counter() - start) / len(predictions), predictions)
 
 
@@ -106,18 +109,18 @@ def nexting(signals: int, discounts: Sequence[float]) -> list[el.Gvf]:
 
 def scan_contender(start: Callable[[], Any], step: jax_horde.Step, inputs: Any) -> Contender:
     scan, inputs = jax_horde.scanned(step), jax.device_put(inputs)
-    jax.block_until_ready(scan(start(), inputs))
+    finished(scan(start(), inputs))
     return lambda: time_replay(
-        functools.partial(lambda state: scan(state, inputs)[1], jax.block_until_ready(start()))
+        functools.partial(lambda state: scan(state, inputs)[1], finished(start()))
     )
 
 
 def call_contender(start: Callable[[], Any], step: jax_horde.Step, rows: Any) -> Contender:
     jitted = jax_horde.one_call(step)
-    jax.block_until_ready(jitted(start(), rows[0]))
+    finished(jitted(start(), rows[0]))
 
     def run() -> Run:
-        state = jax.block_until_ready(start())
+        state = finished(start())
 
         def call(*transition: Any) -> Any:
             nonlocal state

@@ -10,6 +10,7 @@ nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
   src/exact.cpp
   src/features.cpp
   src/finite_mdp.cpp
+  src/forecaster.cpp
   src/horde.cpp
   src/module.cpp
   src/observations.cpp
@@ -37,7 +38,7 @@ endforeach()
 
 nanobind_add_stub(questions_stub
   MODULE erelong.questions OUTPUT ${package}/questions.pyi PYTHON_PATH ${CMAKE_CURRENT_BINARY_DIR}
-  DEPENDS _core)
+  PATTERN_FILE ${CMAKE_CURRENT_SOURCE_DIR}/stubs.pattern DEPENDS _core)
 nanobind_add_stub(erelong_python
   MODULE erelong._core OUTPUT ${package}/_core.pyi PYTHON_PATH ${CMAKE_CURRENT_BINARY_DIR}
   PATTERN_FILE ${CMAKE_CURRENT_SOURCE_DIR}/stubs.pattern DEPENDS _core questions_stub)

@@ -1,4 +1,4 @@
-"""Each rule against its forward view or its exact fixed point, with varying continuations and ratios."""
+"""Each rule against its forward view or fixed point, with varying continuations and ratios."""
 
 import numpy as np
 import pytest
