@@ -85,7 +85,8 @@ void BandTracker::judge(double final_discount) {
     --early_;
     if (size_ < kCapacity / 4 && size_ % 8 == 0) stride_ -= stride_ / 2;
   }
-  if (rows > 0 || misses_now != 0) steer(misses_now, rows);
+  // The hits of a signal that has never moved say nothing about the factor.
+  if ((rows > 0 || misses_now != 0) && usual_ > 0) steer(misses_now, rows);
 }
 
 void BandTracker::steer(double misses_now, double rows) {

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "erelong/base/error.h"
+#include "logs/asking/channels.h"
 
 namespace erelong {
 namespace log_report {
@@ -33,16 +34,26 @@ report::Fact reference_fact(const SurpriseOptions& options) {
                                                    : "frozen")};
 }
 
+/// An event or a formula is charted with the first signal that it reads.
+std::optional<int> charted_signal(const Question& question, const asking::Channels& channels) {
+  if (question.signal) return question.signal;
+  for (const std::string& channel : asking::channels_in(question.subject)) {
+    if (const std::optional<int> signal = channels.find_signal(channel)) return signal;
+  }
+  return std::nullopt;
+}
+
 std::vector<report::Question> questions(const Forecaster& forecaster) {
   const std::vector<Score> scores = forecaster.scores();
   const std::vector<Evidence> evidence = forecaster.evidence();
+  const asking::Channels channels(forecaster.columns());
   std::vector<report::Question> lines;
   for (std::size_t i = 0; i < scores.size(); ++i) {
     const Question& question = forecaster.questions()[i];
     const bool both = !evidence[i].text.empty() && !evidence[i].declined.empty();
     lines.push_back({.name = question.name(),
-                     .signal = question.signal,
-                     .in_signal_units = question.kind == Question::Kind::average,
+                     .signal = charted_signal(question, channels),
+                     .in_signal_units = question.signal && question.kind == Question::Kind::average,
                      .rows = scores[i].rows,
                      .error = scores[i].error,
                      .ratio = scores[i].ratio(),

@@ -4,7 +4,9 @@ const onScreen = new Set();
 const cardOf = new Map();
 const screenWatch = new IntersectionObserver(
   (entries) => {
-    for (const { target, isIntersecting } of entries) cardOf.get(target).setOnScreen(isIntersecting);
+    for (const { target, isIntersecting } of entries) {
+      cardOf.get(target).setOnScreen(isIntersecting);
+    }
   },
   { rootMargin: "200px" },
 );
@@ -14,7 +16,11 @@ function shortName({ name, signal }) {
   return signal && name.startsWith(`${signal.name}@`) ? name.slice(signal.name.length) : name;
 }
 
-const ratioClass = (ratio) => (ratio === null ? "" : ratio > 1.02 ? "poor" : ratio < 0.98 ? "good" : "");
+function ratioClass(ratio) {
+  if (ratio === null || Math.abs(ratio - 1) <= 0.02) return "";
+  return ratio < 1 ? "good" : "poor";
+}
+
 const coverageClass = (share) => (share !== null && (share < 0.87 || share > 0.93) ? "poor" : "");
 
 function skillText(question) {
@@ -45,7 +51,8 @@ class Card {
     this.overlay = element("div", "overlay");
     this.overlay.hidden = true;
     const plot = element("div", "plot", this.canvas, this.overlay);
-    this.root = element("article", "card", element("div", "controls", name, this.skill, choice), plot);
+    const heading = element("div", "controls", name, this.skill, choice);
+    this.root = element("article", "card", heading, plot);
     for (const owner of [this.root, signal, ...asked]) if (owner) cardOf.set(owner, this);
     this.ask(asked[asked.length >> 1]);
     followPointer(this.canvas, view, (event) => this.showReadout(event));
@@ -56,7 +63,9 @@ class Card {
     this.question = question;
     this.split = Boolean(this.signal && question && !question.inSignalUnits);
     this.canvas.classList.toggle("split", this.split);
-    this.buttons.forEach((one, i) => one.setAttribute("aria-pressed", this.questions[i] === question));
+    for (const [i, one] of this.buttons.entries()) {
+      one.setAttribute("aria-pressed", this.questions[i] === question);
+    }
     this.skill.replaceChildren(...skillText(question));
     this.data = null;
     if (onScreen.has(this)) this.draw();
@@ -75,9 +84,9 @@ class Card {
 
   draw() {
     if (points === 0 || this.canvas.clientWidth === 0) return;
-    const { signal, question, split } = this;
-    this.data ??= { signal: signal?.read(), flags: signal?.alarms, answer: question?.read(), split };
-    this.ranges = drawChart(this.canvas, this.data);
+    const { signal, question } = this;
+    this.data ??= { signal: signal?.read(), flags: signal?.alarms, answer: question?.read() };
+    this.ranges = drawChart(this.canvas, this.data, this.split);
   }
 
   /** The cursor and the selection are an element, so that moving them draws nothing. */
@@ -96,7 +105,8 @@ class Card {
     const line = (kind, label, range, ...arrays) => {
       const step = range ? (range.high - range.low) / 100 : 1;
       const texts = new Set(arrays.map((array) => rounded(array[point], step)));
-      return element("div", "", element("b", "", [...texts].join(" to ")), element("i", kind), label);
+      const values = element("b", "", [...texts].join(" to "));
+      return element("div", "", values, element("i", kind), label);
     };
     const when = timed ? ` · ${timeText(pointTimes[point])}` : "";
     const lines = [element("div", "quiet", `Row ${rowText(pointRows[point])}${when}`)];
@@ -157,7 +167,8 @@ function followPointer(canvas, rows, onHover) {
   canvas.onwheel = (event) => {
     // A plain scroll is left to move the page.
     if (event.ctrlKey || event.metaKey) {
-      view.zoom(Math.exp(clamp(event.deltaY / 100, -0.4, 0.4)), clamp(rowAt(event), view.from, view.to));
+      const factor = Math.exp(clamp(event.deltaY / 100, -0.4, 0.4));
+      view.zoom(factor, clamp(rowAt(event), view.from, view.to));
     } else if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) {
       view.pan(event.deltaX / canvas.clientWidth);
     } else {
@@ -168,7 +179,7 @@ function followPointer(canvas, rows, onHover) {
 }
 
 /** Constant and empty signals, and those that nothing is asked about, come last. */
-const isIdle = (card) => !card.questions.some((question) => question.error > 0 || question.evidence);
+const isIdle = (card) => !card.questions.some(({ error, evidence }) => error > 0 || evidence);
 const cards = [
   ...signals.map((signal) => new Card(signal, signal.questions)),
   ...questions.filter((question) => !question.signal).map((one) => new Card(null, [one])),
@@ -176,7 +187,8 @@ const cards = [
 
 function drawCharts() {
   const from = Math.floor(view.from);
-  byId("in-view").textContent = points ? spanText(from, Math.max(from + 1, Math.round(view.to))) : "";
+  const to = Math.max(from + 1, Math.round(view.to));
+  byId("in-view").textContent = points ? spanText(from, to) : "";
   if (points > 0 && !byId("charts").hidden) drawOverview(byId("overview"));
   for (const card of onScreen) card.draw();
 }
@@ -185,13 +197,13 @@ function drawCharts() {
 function addHorizonButtons() {
   const counts = new Map();
   for (const name of questions.map(shortName)) counts.set(name, (counts.get(name) ?? 0) + 1);
-  for (const [name, count] of [...counts].filter(([, count]) => count > 1).slice(0, 8)) {
+  for (const [name] of [...counts].filter(([, count]) => count > 1).slice(0, 8)) {
     const choose = () => {
       for (const question of questions) {
         if (shortName(question) === name) cardOf.get(question).ask(question);
       }
     };
-    byId("horizons").append(Object.assign(button(name, choose), { title: `In all ${count} charts` }));
+    byId("horizons").append(button(name, choose));
   }
 }
 

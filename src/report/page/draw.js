@@ -168,7 +168,8 @@ class Painter {
     const middle = (i) => Math.min((i + 0.5) * rowsPerPoint, contents.rows - 0.5);
     const picked = (i) => pointRows[i] + 0.5;
     if (signal) {
-      const [low, high] = [this.pool(signal.low, middle, least), this.pool(signal.high, middle, most)];
+      const low = this.pool(signal.low, middle, least);
+      const high = this.pool(signal.high, middle, most);
       this.area("signal", y, low, high);
       this.stroke("signal", 1);
     }
@@ -233,7 +234,7 @@ class Painter {
 }
 
 /** Returns the value ranges of the signal and of the answer. */
-function drawChart(canvas, { signal, flags, answer, split }) {
+function drawChart(canvas, { signal, flags, answer }, split) {
   const top = 6;
   const painter = new Painter(canvas, view);
   painter.timeAxis(top);
@@ -257,7 +258,7 @@ function drawOverview(canvas) {
   painter.timeAxis(6);
   painter.text("Alarms", LEFT - 8, 14, "right");
   if (view.to - view.from < allRows) painter.stretch("prediction", view.from, view.to, 0, 46, 0.2);
-  for (const alarm of alarms) {
-    painter.stretch(alarm.lasting ? "unlike" : "changed", alarm.from, alarm.to, alarm.lasting ? 14 : 5, 8);
+  for (const { lasting, from, to } of alarms) {
+    painter.stretch(lasting ? "unlike" : "changed", from, to, lasting ? 14 : 5, 8);
   }
 }

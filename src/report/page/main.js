@@ -59,7 +59,8 @@ function showWarnings() {
   for (const list of ["signals", "questions", "alarms", "facts", "warnings"]) {
     const { count, items } = contents[list];
     if (count > items.length) {
-      warnings.push(`this page has room for the first ${whole(items.length)} of ${whole(count)} ${list}`);
+      const shown = whole(items.length);
+      warnings.push(`this page has room for the first ${shown} of ${whole(count)} ${list}`);
     }
   }
   byId("warnings").append(...warnings.map((warning) => element("p", "warning", `${warning}.`)));

@@ -63,11 +63,13 @@ class Table {
 }
 
 const field = (name) => (item) => item[name];
+const ratioColumn = (title, key) =>
+  ({ title, value: field(key), text: ratioText, tone: ratioClass });
 
 const QUESTION_COLUMNS = [
   { title: "Question", value: field("name"), words: true },
-  { title: "Against persistence", value: field("ratio"), text: ratioText, tone: ratioClass },
-  { title: "Against moving averages", value: field("baselineRatio"), text: ratioText, tone: ratioClass },
+  ratioColumn("Against persistence", "ratio"),
+  ratioColumn("Against moving averages", "baselineRatio"),
   { title: "Coverage", value: field("coverage"), text: percent, tone: coverageClass },
   { title: "Error", value: field("error"), text: (error) => figure(error, String) },
   { title: "Rows scored", value: field("rows"), text: whole },
@@ -95,6 +97,6 @@ const ALARM_COLUMNS = [
     : []),
   { title: "First row", value: field("from"), text: rowText },
   { title: "Rows", value: (alarm) => alarm.to - alarm.from, text: whole },
-  { title: "Strength", value: field("peak"), text: (peak) => figure(peak, (one) => one.toFixed(1)) },
+  { title: "Strength", value: field("peak"), text: ratioText },
   { title: "Signals", value: alarmSignalsText, words: true },
 ];

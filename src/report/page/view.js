@@ -61,7 +61,7 @@ function timeUnit(seconds) {
   };
 }
 
-/** At most about `count` round times or row numbers. Rows are evenly spaced even where times are not. */
+/** About `count` round times or row numbers. Rows are evenly spaced even where times are not. */
 function ticksBetween(from, to, count) {
   const [first, last] = [pointAt(from), pointAt(to)];
   const follows = (i) => !pointCuts[i] && pointTimes[i] > pointTimes[i - 1];
