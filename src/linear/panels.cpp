@@ -64,9 +64,9 @@ void each_weight(const Panel& panel, int lane, Visit visit) {
   const PanelMemory memory(panel);
   with_memory(panel, [&](auto own, auto /*traces*/) {
     for (int head = 0; head < panel.heads; ++head) {
-      for (int feature = 0; feature < panel.features; ++feature) {
+      for (int feature = 0; feature < panel.settings.feature_count; ++feature) {
         const std::size_t row = head * memory.rows_per_head + feature * memory.rows_per_feature;
-        visit(own[row * panel.width + lane], feature, head);
+        visit(own[row * panel.width + lane], panel.settings.first_feature + feature, head);
       }
     }
   });
@@ -273,7 +273,8 @@ void Panels::set_weights(const Plan::Question& question, const kernels::Stream* 
 }
 
 // The columns of the saved table of panels.
-enum Field : std::uint8_t { width, trace_width, used, pending, kFields };
+enum Field : std::uint8_t { width, trace_width, used, pending };
+constexpr std::size_t kFields = pending + 1;
 
 void Panels::save(Checkpoint& checkpoint, const std::string& prefix) const {
   std::vector<std::int32_t> table;

@@ -8,3 +8,11 @@ foreach(isa avx2 baseline)
   add_test(NAME kernels_${isa} COMMAND kernels_test)
   set_tests_properties(kernels_${isa} PROPERTIES ENVIRONMENT ERELONG_SIMD=${isa})
 endforeach()
+
+# A function that a wide kernel shared with other code could run on a processor that lacks it.
+if(TARGET kernels_avx512 AND NOT ERELONG_SANITIZE)
+  add_test(NAME kernels_share_no_code COMMAND_EXPAND_LISTS
+    COMMAND ${CMAKE_NM} --defined-only --extern-only --demangle $<TARGET_OBJECTS:kernels_avx512>)
+  set_tests_properties(kernels_share_no_code PROPERTIES
+    PASS_REGULAR_EXPRESSION "avx512::kernel_set" FAIL_REGULAR_EXPRESSION " [TW] [^\n(]*(std::|kernels::[A-Z])[^\n(]*\\(")
+endif()

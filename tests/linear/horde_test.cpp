@@ -29,7 +29,7 @@ bool learns(const Rule& rule, const Gvf& gvf) {
 
 /// Promises that hold for every rule, on dense and on sparse features.
 class EveryRule : public testing::TestWithParam<std::tuple<std::size_t, Kind>> {
- protected:
+ public:
   /// All kinds of GVF that the rule can learn, in shared and pooled panels.
   [[nodiscard]] std::vector<Gvf> mixture() const {
     std::vector<Gvf> gvfs = gvfs_of(subjects({20, 2, 1}, Policy::behaviour));
@@ -165,7 +165,8 @@ TEST_P(EveryRule, EveryOptionChangesThePredictions) {
   for (std::size_t i = 0; i < options(base).size(); ++i) {
     Rule changed = base;
     const Option option = options(changed)[i];
-    set_option("rule", options(changed), option.name, option.range.low >= 1 ? "7" : "0.02");
+    const bool whole = option.range.low >= 1 || std::holds_alternative<int*>(option.field);
+    set_option("rule", options(changed), option.name, whole ? "7" : "0.02");
     EXPECT_FALSE(run(changed) == run(base)) << option.name;
     EXPECT_EQ(to_string(parse_rule(to_string(changed))), to_string(changed));
   }
