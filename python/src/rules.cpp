@@ -3,19 +3,12 @@
 #include <nanobind/stl/string.h>
 
 #include "bind.h"
+#include "conversions.h"
 #include "erelong/base/error.h"
 #include "erelong/linear/rules.h"
 
 namespace erelong::python {
 namespace {
-
-/// The text of a Python number, which `set_option` reads back exactly.
-std::string to_text(nb::handle value) {
-  if (value.is_none()) return "auto";
-  const bool is_number = !nb::isinstance<nb::str>(value) && nb::hasattr(value, "__float__");
-  return is_number ? fmt::format("{}", nb::cast<double>(nb::float_(value)))
-                   : nb::str(value).c_str();
-}
 
 template <class Kind>
 Kind make_rule(const nb::args& ordered, const nb::kwargs& named) {
@@ -41,6 +34,11 @@ nb::object value_of(Kind rule, std::size_t option) {
   return std::visit([](auto* field) { return nb::cast(*field); }, rule.options()[option].field);
 }
 
+std::string_view type_of(nb::handle value) {
+  if (value.is_none()) return "float | None";
+  return nb::isinstance<nb::int_>(value) ? "int" : "float";
+}
+
 /// The constructor, attributes and help all come from the rule's own list of options.
 template <class Kind>
 void bind_rule(nb::module_& module, const char* name) {
@@ -50,8 +48,8 @@ void bind_rule(nb::module_& module, const char* name) {
   std::string help = fmt::format("{}.\n", Kind::kHelp);
   for (std::size_t i = 0; i < options.size(); ++i) {
     const nb::object value = value_of(defaults, i);
-    signature += fmt::format(", {}: float{} = {}", options[i].name,
-                             value.is_none() ? " | None" : "", nb::repr(value).c_str());
+    signature +=
+        fmt::format(", {}: {} = {}", options[i].name, type_of(value), nb::repr(value).c_str());
     help += fmt::format("\n{}: {}.", options[i].name, options[i].help);
   }
   signature += ") -> None";
@@ -65,8 +63,8 @@ void bind_rule(nb::module_& module, const char* name) {
       nb::sig(signature.c_str()));
   for (std::size_t i = 0; i < options.size(); ++i) {
     const std::string attribute(options[i].name);
-    const std::string getter = fmt::format("def {}(self) -> float{}", attribute,
-                                           value_of(defaults, i).is_none() ? " | None" : "");
+    const std::string getter =
+        fmt::format("def {}(self) -> {}", attribute, type_of(value_of(defaults, i)));
     type.def_prop_ro(
         attribute.c_str(), [i](const Kind& self) { return value_of(self, i); },
         nb::sig(getter.c_str()));

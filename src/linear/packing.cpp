@@ -26,8 +26,6 @@ constexpr int kWidestSwift = 16;
 constexpr std::size_t kSmallestSharedBank = 16;
 /// The inverse matrix of a bank then takes 512 MB.
 constexpr std::int64_t kMostLstdWeights = 8192;
-/// Refreshing the inverse then takes about a second.
-constexpr int kMostLeastSquaresFeatures = 1024;
 
 template <class Kind>
 Settings basic_settings(Method method, const Kind& rule) {
@@ -73,11 +71,17 @@ Settings settings_of(const LeastSquares& rule) {
   return {.method = Method::least_squares,
           .ridge = rule.ridge,
           .forgetting = rule.forgetting,
-          .caution = rule.caution};
+          .caution = rule.caution,
+          .first_feature = rule.first_feature,
+          .feature_count = rule.feature_count};
 }
 
 Settings settings_of(const Rule& rule) {
   return std::visit([](const auto& kind) { return settings_of(kind); }, rule);
+}
+
+int features_read(const Settings& settings, int features) {
+  return settings.feature_count > 0 ? settings.feature_count : features - settings.first_feature;
 }
 
 /// Lanes of one family can sit in one panel.
@@ -142,9 +146,16 @@ void check_members(const Plan& plan, std::span<const Member> members) {
       if (question.probability != kNoTerm || question.action_values) {
         refuse("has a target policy, but least_squares is on-policy only; use lstd or tdrc");
       }
-      if (plan.schema().features > kMostLeastSquaresFeatures) {
-        refuse(fmt::format("has over {} features, the limit of least_squares; use another rule",
-                           kMostLeastSquaresFeatures));
+      const int features = plan.schema().features;
+      const int count = features_read(settings_of(rule), features);
+      if (count < 1 || count > features - settings_of(rule).first_feature) {
+        refuse(fmt::format(
+            "has {} features, but its rule's first_feature and feature_count reach beyond them",
+            features));
+      }
+      if (count > kernels::kMostLeastSquaresFeatures) {
+        refuse(fmt::format("reads over {} features, the limit of least_squares; use another rule",
+                           kernels::kMostLeastSquaresFeatures));
       }
     }
     if (!std::holds_alternative<Lstd>(rule)) continue;
@@ -214,6 +225,7 @@ kernels::Panel outline(const Plan& plan, std::span<const Member> members,
   kernels::Panel panel;
   panel.settings = settings_of(members[gvf].rule);
   panel.features = plan.schema().features;
+  panel.settings.feature_count = features_read(panel.settings, panel.features);
   // With few features, long records would outweigh the weights and save nothing.
   panel.longest_block =
       std::clamp<int>(std::bit_floor<unsigned>(panel.features) / 2, 2, kernels::kLongestBlock);

@@ -24,7 +24,7 @@ struct PanelMemory {
       trace_rows = weights * (weights + kernels::kLstdVectors) + 1;
       rows_per_head = features;
     } else if (panel.settings.method == kernels::Method::least_squares) {
-      const std::size_t size = in_blocks(features);
+      const std::size_t size = in_blocks(panel.settings.feature_count);
       own_rows = 3 * size + kernels::kLeastSquaresRows;
       trace_rows = size * (2 * size + kernels::kLeastSquaresVectors) + kernels::kLeastSquaresBlock;
     } else if (panel.settings.method == kernels::Method::swift) {

@@ -48,9 +48,13 @@ Options Lstd::options() {
 
 Options LeastSquares::options() {
   constexpr Range kForgetting{.low = 0, .high = 0.5};
-  return {{"ridge", &ridge, kRate, "pulls the weights to zero as this many typical steps would"},
-          {"forgetting", &forgetting, kForgetting, "the share of the past that each step forgets"},
-          {"caution", &caution, kUnitInterval, "shrinks predictions for unfamiliar features"}};
+  return {
+      {"ridge", &ridge, kRate, "pulls the weights to zero as this many typical steps would"},
+      {"forgetting", &forgetting, kForgetting, "the share of the past that each step forgets"},
+      {"caution", &caution, kUnitInterval, "shrinks predictions for unfamiliar features"},
+      {"first_feature", &first_feature, kNotNegative, "the features before this one are not read"},
+      {"feature_count", &feature_count, kNotNegative,
+       "how many features are read; 0 is all the rest"}};
 }
 
 Options Gtd::options() {

@@ -53,7 +53,7 @@ FeatureStream::Shape choose_shape(const Panels& panels, int features, bool spars
 }
 
 double tick_cost(const Panel& panel, int active) {
-  const double weights = static_cast<double>(panel.heads) * panel.features;
+  const double weights = static_cast<double>(panel.heads) * panel.settings.feature_count;
   if (panel.settings.method >= Method::lstd) return weights * (weights + panel.width);
   const double passes = panel.settings.method == Method::swift ? 20 : 2;
   return kPanelOverhead + passes * active * registers(panel);

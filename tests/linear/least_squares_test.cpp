@@ -133,6 +133,26 @@ TEST(LeastSquares, ScalingAFeatureOrAddingOneThatIsZeroChangesNothing) {
   }
 }
 
+TEST(LeastSquares, ARunOfFeaturesIsLearnedAsIfItWereAll) {
+  const std::vector<Gvf> gvfs = gvfs_of(subjects({1}, Policy::behaviour));
+  for (const Kind kind : {Kind::dense, Kind::valued}) {
+    const RandomStream stream(kind, kFeatures, kSteps);
+    Horde part(gvfs, kFeatures, LeastSquares{.first_feature = 2, .feature_count = 3});
+    Horde whole(gvfs, 3, LeastSquares{});
+    for (std::size_t step = 0; step < kSteps; ++step) {
+      Transition transition = stream.all()[step];
+      const float answer = part.learn(transition)[0];
+      const Vector all = features_of(transition.x);
+      const std::vector<float> run(all.begin() + 2, all.begin() + 5);
+      transition.x = transition.x_next = run;
+      ASSERT_EQ(answer, whole.learn(transition)[0]) << step;
+    }
+    const std::vector<float> weights = whole.weights("0").data;
+    EXPECT_THAT(reloaded(part).weights("0").data,
+                testing::ElementsAre(0, 0, weights[0], weights[1], weights[2], 0, 0));
+  }
+}
+
 TEST(LeastSquares, ForgettingFollowsAChangeAndOutlastsALongSilence) {
   Horde horde({{"g", signal(0), 0}}, 1, LeastSquares{.ridge = 1e-3, .forgetting = 0.05});
   const auto feed = [&](float x, float cumulant, int steps) {
@@ -158,6 +178,14 @@ TEST(LeastSquares, RefusesPoliciesAndTooManyFeatures) {
         Horde({{"g", signal(0), 0.5}}, 1025, LeastSquares{});
       },
       ThrowsMessage<InputError>(HasSubstr("limit of least_squares")));
+  for (const int count : {0, 2}) {
+    const LeastSquares rule{.first_feature = kFeatures - count / 2, .feature_count = count};
+    EXPECT_THAT(
+        [&] {
+          Horde({{"g", signal(0), 0.5}}, kFeatures, rule);
+        },
+        ThrowsMessage<InputError>(HasSubstr("reach beyond")));
+  }
 }
 
 }  // namespace

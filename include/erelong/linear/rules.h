@@ -63,6 +63,9 @@ struct LeastSquares {
   double ridge = 10;
   double forgetting = 0;
   double caution = 0;
+  /// The run of features that it reads. A count of 0 means all the rest.
+  int first_feature = 0;
+  int feature_count = 0;
   Options options();
 };
 

@@ -17,23 +17,7 @@ namespace {
 using Block [[gnu::vector_size(kLeastSquaresBlock * sizeof(double)), gnu::aligned(sizeof(double)),
               gnu::may_alias]] = double;
 
-ERELONG_INLINE Block& block(double* numbers) { return *reinterpret_cast<Block*>(numbers); }
-
-ERELONG_INLINE void add_multiple(double* to, double factor, double* from, int count) {
-  for (int i = 0; i < count; i += kLeastSquaresBlock) block(to + i) += factor * block(from + i);
-}
-
-ERELONG_INLINE void scale(double* numbers, double factor, int count) {
-  for (int i = 0; i < count; i += kLeastSquaresBlock) block(numbers + i) *= factor;
-}
-
-ERELONG_INLINE void clear(double* numbers, int count) {
-  // Clearing by a loop would become a call to memset, which is slower for a few numbers.
-  for (int i = 0; i < count; i += kLeastSquaresBlock) {
-    *reinterpret_cast<volatile Block*>(numbers + i) = Block{};
-  }
-}
-
+constexpr int kBlock = kLeastSquaresBlock;
 constexpr double kLongestRefresh = 128;
 /// R is renewed once a feature's sum of squares has grown by this factor.
 constexpr double kGrowth = 4;
@@ -42,84 +26,93 @@ constexpr double kFaded = 1e-100;
 /// The least share of A's diagonal in R, which keeps the inverse accurate.
 constexpr double kLeastRidge = 1e-10;
 
-/// What the weights say about one vector of features.
-struct Look {
-  double* x;
-  double* gain;
-  /// w · x for each lane.
-  double* values;
-};
+ERELONG_INLINE Block& block(double* numbers) { return *reinterpret_cast<Block*>(numbers); }
+
+ERELONG_INLINE int round_up(int count) { return (count + kBlock - 1) & -kBlock; }
+
+ERELONG_INLINE void add_multiple(double* to, double factor, double* from, int count) {
+  for (int i = 0; i < count; i += kBlock) block(to + i) += factor * block(from + i);
+}
+
+ERELONG_INLINE void scale(double* numbers, double factor, int count) {
+  for (int i = 0; i < count; i += kBlock) block(numbers + i) *= factor;
+}
+
+ERELONG_INLINE double inner(double* a, double* b, int count) {
+  Block sum{};
+  for (int i = 0; i < count; i += kBlock) sum += block(a + i) * block(b + i);
+  return (sum[0] + sum[1]) + (sum[2] + sum[3]);
+}
 
 class LeastSquares {
  public:
   ERELONG_INLINE explicit LeastSquares(Panel& panel)
       : panel_(panel),
         width_(panel.width),
-        size_(round_up(panel.features)),
+        count_(panel.settings.feature_count),
+        size_(round_up(count_)),
         own_(static_cast<double*>(panel.own)),
         shared_(static_cast<double*>(panel.traces)),
         holds_weights_(lane_row(0)),
         continuations_(lane_row(1)),
         cumulants_(lane_row(2)),
-        here_{shared_row(0), shared_row(1), lane_row(3)},
-        scratch_{shared_row(2), shared_row(3), lane_row(4)},
-        refreshed_(shared_row(4)),
-        ridge_(shared_row(5)),
-        rows_(shared_row(kLeastSquaresVectors)[0]),
-        fresh_rows_(shared_row(kLeastSquaresVectors)[1]),
-        extent_(shared_row(kLeastSquaresVectors)[2]),
+        x_(shared_row(0)),
+        gain_(shared_row(1)),
+        values_(lane_row(3)),
+        refreshed_(shared_row(2)),
+        ridge_(shared_row(3)),
+        leverage_(shared_row(kLeastSquaresVectors)[0]),
+        rows_(shared_row(kLeastSquaresVectors)[1]),
+        fresh_rows_(shared_row(kLeastSquaresVectors)[2]),
+        extent_(shared_row(kLeastSquaresVectors)[3]),
         active_(extent_ >= 0 && extent_ < size_ ? round_up(static_cast<int>(extent_)) : size_) {}
 
   void settle() const {
     for (int lane = 0; lane < panel_.used; ++lane) hold_weights(lane);
-    here_.x[0] = __builtin_nan("");
+    x_[0] = __builtin_nan("");
   }
 
   ERELONG_INLINE void answer(const Slot& slot, float* predictions) const {
-    if (is_here(slot)) return write(here_, predictions);
-    look(slot, scratch_);
-    write(scratch_, predictions);
-    clear_scratch();
+    if (is_here(slot)) return write(predictions);
+    double x[kMostLeastSquaresFeatures];
+    double gain[kMostLeastSquaresFeatures];
+    const double factor = shrinkage(look(slot, x, gain));
+    for (int lane = 0; lane < panel_.used; ++lane) {
+      predictions[panel_.columns[lane]] = static_cast<float>(factor * value(lane, x, gain));
+    }
   }
 
   ERELONG_INLINE void step(const Tick& tick, const Slot& slot, const Slot& next) {
-    if (!is_here(slot)) look(slot, here_);
-    write(here_, tick.predictions);
+    if (!is_here(slot)) {
+      leverage_ = look(slot, x_, gain_);
+      for (int lane = 0; lane < panel_.used; ++lane) values_[lane] = value(lane, x_, gain_);
+    }
+    write(tick.predictions);
     const bool all_learn = read_cumulants(tick);
-
     const bool due = add_to_products();
     const double fade = due ? refresh() : 1;
-    load(next, scratch_.x);
-    // The inverse takes its rank-one change in the same pass that finds the next gain.
-    const double change = due ? 0 : -1 / (1 + leverage(here_));
-    for (int i = 0; i < active_; ++i) {
-      double* const row = inverse(i);
-      const double factor = change * here_.gain[i];
-      const double x = scratch_.x[i];
-      for (int j = 0; j < active_; j += kLeastSquaresBlock) {
-        block(row + j) += factor * block(here_.gain + j);
-        block(scratch_.gain + j) += x * block(row + j);
-      }
-    }
-    add_to_returns(fade);
 
-    for (int i = 0; i < size_; i += kLeastSquaresBlock) {
-      block(here_.x + i) = block(scratch_.x + i);
-      block(here_.gain + i) = block(scratch_.gain + i);
+    double x_next[kMostLeastSquaresFeatures];
+    double gain_next[kMostLeastSquaresFeatures];
+    load(next, x_next);
+    change_inverse(due ? 0 : -1 / (1 + leverage_), x_next, gain_next);
+    add_to_returns(gain_next);
+    if (fade != 1) scale(returns(0), fade, 2 * size_ * width_);
+
+    for (int i = 0; i < size_; i += kBlock) {
+      block(x_ + i) = block(x_next + i);
+      block(gain_ + i) = i < active_ ? block(gain_next + i) : Block{};
     }
-    clear_scratch();
-    if (!all_learn) use_held_weights(here_);
+    leverage_ = inner(x_next, gain_next, active_);
     const float* const continuations = tick.inputs + panel_.continuations;
     for (int lane = 0; lane < panel_.used; ++lane) {
+      if (due || !all_learn) [[unlikely]]
+        values_[lane] = value(lane, x_, gain_);
       continuations_[lane] = tick.clears_traces ? 0 : known(continuations[lane]);
     }
   }
 
  private:
-  static int round_up(int count) {
-    return (count + kLeastSquaresBlock - 1) / kLeastSquaresBlock * kLeastSquaresBlock;
-  }
-
   // Rows of `width_`.
   [[nodiscard]] double* weights(std::ptrdiff_t i) const { return own_ + i * width_; }
   [[nodiscard]] double* returns(std::ptrdiff_t i) const { return weights(size_ + i); }
@@ -133,60 +126,61 @@ class LeastSquares {
     return j <= i ? products(i)[j] : products(j)[i];
   }
 
-  /// `x` must be zero.
   ERELONG_INLINE void load(const Slot& slot, double* x) const {
+    const int first = panel_.settings.first_feature;
     if (slot.dense == nullptr) {
-      each_entry(slot, panel_.features, [&](std::ptrdiff_t i, float value) { x[i] = value; });
+      std::memset(x, 0, size_ * sizeof(double));
+      each_entry(slot, panel_.features, [&](std::ptrdiff_t i, float value) {
+        if (i >= first && i - first < count_) x[i - first] = value;
+      });
       return;
     }
-    const int count = panel_.features;
-#pragma omp simd simdlen(4)
-    for (int i = 0; i < count; ++i) x[i] = slot.dense[i];
-  }
-
-  /// Whether the last step has already looked at these features.
-  [[nodiscard]] ERELONG_INLINE bool is_here(const Slot& slot) const {
-    if (slot.dense == nullptr) return false;
-    const int count = panel_.features;
-    int differences = 0;
-#pragma omp simd simdlen(4) reduction(| : differences)
-    for (int i = 0; i < count; ++i) differences |= static_cast<float>(here_.x[i]) != slot.dense[i];
-    return differences == 0;
-  }
-
-  ERELONG_INLINE void clear_scratch() const {
-    clear(scratch_.x, 2 * size_);
-    clear(scratch_.values, width_);
-  }
-
-  void look(const Slot& slot, const Look& at) const {
-    clear(at.x, 2 * size_);
-    clear(at.values, width_);
-    load(slot, at.x);
-    for (int i = 0; i < active_; ++i) add_multiple(at.gain, at.x[i], inverse(i), active_);
-    for (int i = 0; i < active_; ++i) add_multiple(at.values, at.gain[i], returns(i), width_);
-    use_held_weights(at);
-  }
-
-  void use_held_weights(const Look& at) const {
-    for (int lane = 0; lane < panel_.used; ++lane) {
-      if (holds_weights_[lane] == 0) continue;
-      at.values[lane] = 0;
-      for (int i = 0; i < panel_.features; ++i) at.values[lane] += weights(i)[lane] * at.x[i];
+    const float* const from = slot.dense + first;
+    int i = 0;
+    for (; i + kBlock <= count_; i += kBlock) {
+      block(x + i) = Block{from[i], from[i + 1], from[i + 2], from[i + 3]};
     }
+    if (i == count_) return;
+    const auto or_zero = [&](int j) { return j < count_ ? from[j] : 0; };
+    block(x + i) = Block{from[i], or_zero(i + 1), or_zero(i + 2), 0};
   }
 
-  [[nodiscard]] ERELONG_INLINE double leverage(const Look& at) const {
-    Block sum{};
-    for (int i = 0; i < active_; i += kLeastSquaresBlock)
-      sum += block(at.x + i) * block(at.gain + i);
-    return (sum[0] + sum[1]) + (sum[2] + sum[3]);
+  /// Whether the last step arrived at these features.
+  [[nodiscard]] ERELONG_INLINE bool is_here(const Slot& slot) const {
+    double x[kMostLeastSquaresFeatures];
+    load(slot, x);
+    auto differs = Block{} != Block{};
+    for (int i = 0; i < size_; i += kBlock) differs |= block(x + i) != block(x_ + i);
+    return (differs[0] | differs[1] | differs[2] | differs[3]) == 0;
   }
 
-  ERELONG_INLINE void write(const Look& at, float* predictions) const {
-    const double shrink = 1 / (1 + panel_.settings.caution * leverage(at));
+  /// Finds a slot's features and their gain. Returns their leverage, x · gain.
+  double look(const Slot& slot, double* x, double* gain) const {
+    load(slot, x);
+    std::memset(gain, 0, size_ * sizeof(double));
+    for (int i = 0; i < active_; ++i) add_multiple(gain, x[i], inverse(i), active_);
+    return inner(x, gain, active_);
+  }
+
+  /// w · x.
+  [[nodiscard]] double value(int lane, const double* x, const double* gain) const {
+    double sum = 0;
+    if (holds_weights_[lane] != 0) {
+      for (int i = 0; i < count_; ++i) sum += weights(i)[lane] * x[i];
+    } else {
+      for (int i = 0; i < active_; ++i) sum += returns(i)[lane] * gain[i];
+    }
+    return sum;
+  }
+
+  [[nodiscard]] double shrinkage(double leverage) const {
+    return 1 / (1 + panel_.settings.caution * leverage);
+  }
+
+  ERELONG_INLINE void write(float* predictions) const {
+    const double factor = shrinkage(leverage_);
     for (int lane = 0; lane < panel_.used; ++lane) {
-      predictions[panel_.columns[lane]] = static_cast<float>(shrink * at.values[lane]);
+      predictions[panel_.columns[lane]] = static_cast<float>(factor * values_[lane]);
     }
   }
 
@@ -230,36 +224,58 @@ class LeastSquares {
   /// Returns whether the inverse is due to be refreshed.
   ERELONG_INLINE bool add_to_products() {
     // Features that have always been zero cost next to nothing if they come last.
-    for (int i = active_; i < panel_.features; ++i) {
-      if (here_.x[i] != 0) extent_ = active_ = round_up(i + 1);
+    auto woken = Block{} != Block{};
+    for (int i = active_; i < size_; i += kBlock) woken |= block(x_ + i) != Block{};
+    if ((woken[0] | woken[1] | woken[2] | woken[3]) != 0) {
+      for (int i = active_; i < count_; ++i) {
+        if (x_[i] != 0) extent_ = active_ = round_up(i + 1);
+      }
     }
     bool grown = false;
-    for (int i = 0; i < active_; ++i) {
-      add_multiple(products(i), here_.x[i], here_.x, i + 1);
-      grown |= products(i)[i] > kGrowth * refreshed_[i];
+    for (int i = 0; i < active_; i += kBlock) {
+      const Block factors = block(x_ + i);
+      for (int j = 0; j <= i; j += kBlock) {
+        const Block x = block(x_ + j);
+        ERELONG_UNROLL for (int k = 0; k < kBlock; ++k) block(products(i + k) + j) +=
+            factors[k] * x;
+      }
+      ERELONG_UNROLL for (int k = i; k < i + kBlock; ++k) grown |=
+          products(k)[k] > kGrowth * refreshed_[k];
     }
     rows_ += 1;
     fresh_rows_ += 1;
     return grown || fresh_rows_ >= kLongestRefresh || 4 * fresh_rows_ >= rows_;
   }
 
-  ERELONG_INLINE void add_to_returns(double fade) const {
-    for (int lane = 0; lane < width_; lane += kLeastSquaresBlock) {
+  /// Adds `change` · gain gainᵀ to the inverse, and finds the next gain in the same pass.
+  ERELONG_INLINE void change_inverse(double change, double* x_next, double* gain_next) const {
+    for (int i = 0; i < active_; i += kBlock) {
+      const Block factors = change * block(gain_ + i);
+      const Block x = block(x_next + i);
+      for (int j = 0; j < active_; j += kBlock) {
+        const Block gain = block(gain_ + j);
+        Block sum = i > 0 ? block(gain_next + j) : Block{};
+        ERELONG_UNROLL for (int k = 0; k < kBlock; ++k) {
+          sum += x[k] * (block(inverse(i + k) + j) += factors[k] * gain);
+        }
+        block(gain_next + j) = sum;
+      }
+    }
+  }
+
+  /// Also finds the next values, in the same pass.
+  ERELONG_INLINE void add_to_returns(const double* gain_next) const {
+    for (int lane = 0; lane < width_; lane += kBlock) {
       const Block continuation = block(continuations_ + lane);
       const Block cumulant = block(cumulants_ + lane);
-      Block value{};
+      Block sum{};
+#pragma GCC unroll 4
       for (int i = 0; i < active_; ++i) {
-        Block z = continuation * block(trace(i) + lane) + here_.x[i];
-        Block b = block(returns(i) + lane) + z * cumulant;
-        if (fade != 1) [[unlikely]] {
-          z *= fade;
-          b *= fade;
-        }
+        const Block z = continuation * block(trace(i) + lane) + x_[i];
         block(trace(i) + lane) = z;
-        block(returns(i) + lane) = b;
-        value += scratch_.gain[i] * b;
+        sum += (block(returns(i) + lane) += z * cumulant) * gain_next[i];
       }
-      block(here_.values + lane) = value;
+      block(values_ + lane) = sum;
     }
   }
 
@@ -297,6 +313,7 @@ class LeastSquares {
 
   Panel& panel_;
   int width_;
+  int count_;
   /// The number of features, in whole blocks.
   int size_;
   double* own_;
@@ -304,12 +321,14 @@ class LeastSquares {
   double* holds_weights_;
   double* continuations_;
   double* cumulants_;
-  Look here_;
-  /// Zero between calls, so that predicting changes no saved byte.
-  Look scratch_;
+  /// The features that the last step arrived at, and what was found for them.
+  double* x_;
+  double* gain_;
+  double* values_;
   /// A's diagonal at the last refresh.
   double* refreshed_;
   double* ridge_;
+  double& leverage_;
   double& rows_;
   double& fresh_rows_;
   /// Only the features before this one have ever been other than zero.

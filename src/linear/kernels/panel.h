@@ -83,6 +83,9 @@ struct Settings {
   double ridge = 0;
   double forgetting = 0;
   double caution = 0;
+  /// The features that are read: all, except for least squares. In a panel the count is never 0.
+  int first_feature = 0;
+  int feature_count = 0;
 
   auto operator<=>(const Settings&) const = default;
 };
@@ -106,8 +109,10 @@ inline constexpr int kLstdVectors = 4;
 // feature, the weights first, and a few more. Its traces are two matrices, some vectors and a
 // block.
 inline constexpr int kLeastSquaresBlock = 4;
-inline constexpr int kLeastSquaresRows = 5;
-inline constexpr int kLeastSquaresVectors = 6;
+inline constexpr int kLeastSquaresRows = 4;
+inline constexpr int kLeastSquaresVectors = 4;
+/// Refreshing the inverse then takes a good part of a second.
+inline constexpr int kMostLeastSquaresFeatures = 1024;
 
 /// Some predictions, learned side by side in the lanes of vector registers. A panel shares only
 /// the stream with others, so threads can take panels in any order.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <string_view>
 #include <utility>
 
 #include "linear/dispatch.h"
@@ -23,7 +24,7 @@ constexpr int kJointFeatures = 3;
 
 /// The learners err towards zero, and the mix can only shrink them, so they are stretched first.
 constexpr double kStretch = 1.25;
-constexpr int kRowsPerExchange = 2;
+constexpr int kRowsPerExchange = 4;
 constexpr int kRowsPerFade = 32;
 /// The mix remembers this many rows, or this many horizons if that is longer.
 constexpr double kMixRows = 4000;
@@ -31,13 +32,20 @@ constexpr double kMixHorizons = 100;
 
 /// G(t) − c(t) is a GVF, whose cumulant is the change in c and whose continuation is that of G.
 /// That change is the signal at `start`, and the continuations follow it.
-void add_residuals(std::span<const Asked> asked, int start, std::vector<Gvf>& gvfs) {
+void add_residuals(std::span<const Asked> asked, int start, std::string_view learner,
+                   std::vector<Gvf>& gvfs) {
   for (int place = start; const Asked& one : asked) {
     const Horizon& horizon = one.average.horizon;
     ++place;
-    gvfs.push_back({std::to_string(one.index), signal(start),
+    gvfs.push_back({fmt::format("{}.{}", one.index, learner), signal(start),
                     horizon.timed ? signal(place) : Signal(horizon.continuation(0))});
   }
+}
+
+LeastSquares reading(LeastSquares rule, int first, int count) {
+  rule.first_feature = first;
+  rule.feature_count = count;
+  return rule;
 }
 
 /// Follows `gap` while that is small, and levels off at `limit`.
@@ -49,28 +57,37 @@ double saturated(double gap, double limit) {
 
 Group::Group(int first, int signals, std::span<const Asked> asked)
     : first_(first), sources_(signals) {
-  std::vector<Gvf> all;
-  questions_.reserve(asked.size());
-  while (!asked.empty()) {
-    const int signal = asked[0].average.signal;
-    const auto own = asked.first(
-        std::ranges::count(asked, signal, [](const Asked& one) { return one.average.signal; }));
-    asked = asked.subspan(own.size());
-    std::vector<Gvf> gvfs;
-    add_residuals(own, 0, gvfs);
-    add_residuals(own, static_cast<int>(signals_.size()), all);
-    signals_.resize(signals_.size() + 1 + own.size());
-    targets_.push_back({signal - first, static_cast<int>(questions_.size()),
-                        static_cast<int>(own.size()), Learner(gvfs, kRecentFeatures, kRecentRule),
-                        Learner(gvfs, kLastingFeatures, kLastingRule)});
-    for (const Asked& one : own) {
-      questions_.push_back({one, {}});
-      sources_[signal - first].timed |= one.average.horizon.timed;
+  const int joint_features = 1 + kJointFeatures * signals;
+  int features = joint_features;
+  for (const Asked& one : asked) {
+    const int source = one.average.signal - first;
+    if (targets_.empty() || targets_.back().source != source) {
+      targets_.push_back({source, static_cast<int>(questions_.size()), 0, features});
+      features += kLastingFeatures;
     }
+    ++targets_.back().count;
+    questions_.push_back({one, {}});
+    sources_[source].timed |= one.average.horizon.timed;
   }
-  if (all.empty()) return;
-  joint_.emplace(std::move(all), 1 + kJointFeatures * signals, kJointRule);
-  joint_->features()[0] = 1;
+  if (asked.empty()) return;
+
+  Horde horde({}, features);
+  std::vector<Gvf> joint;
+  int start = 0;
+  for (const Target& target : targets_) {
+    const auto own = asked.subspan(target.first, target.count);
+    std::vector<Gvf> recent;
+    std::vector<Gvf> lasting;
+    add_residuals(own, start, "recent", recent);
+    add_residuals(own, start, "lasting", lasting);
+    add_residuals(own, start, "joint", joint);
+    horde.add(std::move(recent), reading(kRecentRule, target.features, kRecentFeatures));
+    horde.add(std::move(lasting), reading(kLastingRule, target.features, kLastingFeatures));
+    start += 1 + target.count;
+  }
+  horde.add(std::move(joint), reading(kJointRule, 0, joint_features));
+  learner_.emplace(std::move(horde), start);
+  learner_->features()[0] = 1;
 }
 
 float Group::Source::scaled(double amount) const {
@@ -83,9 +100,9 @@ void Group::step(const Row& row, std::span<double> predictions, std::span<double
   // Gaps and traces fade towards zero while a signal is still.
   const NoSubnormals fast;
   for (int index = 0; index < std::ssize(sources_); ++index) follow(row, index);
-  if (!joint_) return;
+  if (!learner_) return;
   for (Target& target : targets_) learn(row, target);
-  joint_->step(signals_, row.learning, row.follows, true);
+  residuals_ = learner_->step(row.learning, row.follows);
   for (const Target& target : targets_) answer(row, target, predictions, baselines);
 }
 
@@ -97,8 +114,8 @@ void Group::follow(const Row& row, int index) {
     source.unit = std::abs(past.change());
     source.per_unit = 1 / source.unit;
   }
-  if (!joint_) return;
-  const std::span<float> x = joint_->features().subspan(1 + kJointFeatures * index);
+  if (!learner_) return;
+  const std::span<float> x = learner_->features().subspan(1 + kJointFeatures * index);
   x[0] = source.scaled(past.above(k3));
   x[1] = source.scaled(past.above(k12) - past.above(k3));
   x[2] = source.scaled(past.above(k256) - past.above(k12));
@@ -108,19 +125,19 @@ void Group::learn(const Row& row, Target& target) {
   const Source& source = sources_[target.source];
   const History& past = source.history;
   const auto signals =
-      std::span(signals_).subspan(target.first + (&target - targets_.data()), 1 + target.count);
+      learner_->signals().subspan(target.first + (&target - targets_.data()), 1 + target.count);
   signals[0] = source.scaled(past.change());
   for (int i = 0; i < target.count; ++i) {
     signals[1 + i] =
         static_cast<float>(row.continuations[questions_[target.first + i].asked.horizon]);
   }
 
-  const std::span<float> features = target.lasting.features();
+  const std::span<float> features = learner_->features().subspan(target.features, kLastingFeatures);
+  // The recent learner reads only the first three.
   auto x = features.begin();
   *x++ = source.scaled(past.above(k3));
   *x++ = source.scaled(past.above(k12) - past.above(k3));
   *x++ = source.scaled(past.above(k48) - past.above(k12));
-  std::copy_n(features.begin(), kRecentFeatures, target.recent.features().begin());
   *x++ = source.scaled(past.above(kAll) - past.above(k48));
   *x++ = source.scaled(past.change());
   // Small gaps are often noise where large ones are real moves.
@@ -141,9 +158,7 @@ void Group::learn(const Row& row, Target& target) {
     add_cycle(target.day, x + 2);
     add_cycle(target.week, x + 2 + kCycleFeatures);
   }
-
-  target.recent.step(signals, row.learning, row.follows, past.present());
-  target.lasting.step(signals, row.learning, row.follows, past.present());
+  if (!past.present()) learner_->leave_out(target.features, kLastingFeatures);
 }
 
 void Group::answer(const Row& row, const Target& target, std::span<double> predictions,
@@ -165,8 +180,9 @@ void Group::answer(const Row& row, const Target& target, std::span<double> predi
       continue;
     }
     int expert = kSpans;
-    for (const float residual : {target.recent.answers()[i], target.lasting.answers()[i],
-                                 joint_->answers()[target.first + i]}) {
+    const int recent = 2 * target.first + i;
+    for (const float residual : {residuals_[recent], residuals_[recent + target.count],
+                                 residuals_[2 * questions_.size() + target.first + i]}) {
       answers[expert++] =
           std::min(std::max(lowest - level, kStretch * source.unit * residual), highest - level);
     }
@@ -202,15 +218,6 @@ void Group::restart() {
 }
 
 template <class Self, class Visit>
-void Group::each_learner(Self& self, Visit visit) {
-  for (auto& target : self.targets_) {
-    visit(target.recent, fmt::format("recent.{}.", target.source));
-    visit(target.lasting, fmt::format("lasting.{}.", target.source));
-  }
-  if (self.joint_) visit(*self.joint_, std::string("joint."));
-}
-
-template <class Self, class Visit>
 void Group::each_part(Self& self, Visit visit) {
   for (auto& source : self.sources_) visit(source.history, source.unit, source.per_unit);
   for (auto& question : self.questions_) visit(question.mix);
@@ -218,26 +225,23 @@ void Group::each_part(Self& self, Visit visit) {
 }
 
 void Group::list_diverged(std::vector<Divergence>& all) const {
-  each_learner(*this, [&](const Learner& learner, const std::string& /*name*/) {
-    all.insert(all.end(), learner.horde().diverged().begin(), learner.horde().diverged().end());
-  });
+  if (!learner_) return;
+  for (const auto& [name, step] : learner_->horde().diverged()) {
+    all.push_back({name.substr(0, name.find('.')), step});
+  }
 }
 
 void Group::save(Checkpoint& checkpoint, const std::string& prefix) const {
   Archive archive;
   each_part(*this, [&](auto... copies) { archive(copies...); });
   archive.put(checkpoint, prefix + "state");
-  each_learner(*this, [&](const Learner& learner, const std::string& name) {
-    learner.save(checkpoint, prefix + name);
-  });
+  if (learner_) learner_->save(checkpoint, prefix);
 }
 
 void Group::load(const Checkpoint& checkpoint, const std::string& prefix) {
   Archive archive(checkpoint, prefix + "state");
   each_part(*this, [&](auto&... parts) { archive(parts...); });
-  each_learner(*this, [&](Learner& learner, const std::string& name) {
-    learner.load(checkpoint, prefix + name);
-  });
+  if (learner_) learner_->load(checkpoint, prefix);
 }
 
 }  // namespace erelong::logs::averaging

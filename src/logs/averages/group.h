@@ -85,8 +85,8 @@ class Group {
     /// Its questions.
     int first;
     int count;
-    Learner recent;
-    Learner lasting;
+    /// Where its features start.
+    int features;
     Cycle<kHoursInDay> day{};
     Cycle<kHoursInWeek> week{};
   };
@@ -96,17 +96,16 @@ class Group {
   void answer(const Row& row, const Target& target, std::span<double> predictions,
               std::span<double> baselines);
   template <class Self, class Visit>
-  static void each_learner(Self& self, Visit visit);
-  template <class Self, class Visit>
   static void each_part(Self& self, Visit visit);
 
   int first_;
   std::vector<Source> sources_;
   std::vector<Question> questions_;
   std::vector<Target> targets_;
-  std::optional<Learner> joint_;
-  /// For each target, its change and then the continuations of its questions.
-  std::vector<float> signals_;
+  /// The features are the joint ones and then each target's. The signals are each target's change
+  /// and its continuations. The GVFs are each target's recent and lasting ones, and then the joint.
+  std::optional<Learner> learner_;
+  std::span<const float> residuals_;
 };
 
 }  // namespace erelong::logs::averaging

@@ -7,23 +7,32 @@
 
 namespace erelong::logs::averaging {
 
-Learner::Learner(std::vector<Gvf> gvfs, int features, const LeastSquares& rule)
-    : horde_(std::move(gvfs), features, rule),
-      last_(features),
-      next_(features),
-      zeros_(std::max(features, horde_.plan().signals())) {}
+Learner::Learner(Horde horde, int signals)
+    : horde_(std::move(horde)),
+      features_(horde_.features().inputs()),
+      signals_(signals),
+      last_(features_),
+      next_(features_) {
+  left_out_.reserve(signals);
+}
 
-void Learner::step(std::span<const float> signals, bool learning, bool follows, bool counts) {
-  const auto none = std::span<const float>(zeros_).first(next_.size());
+void Learner::leave_out(int first, int count) { left_out_.emplace_back(first, count); }
+
+std::span<const float> Learner::step(bool learning, bool follows) {
+  next_ = features_;
+  for (const auto& [first, count] : left_out_) std::fill_n(next_.begin() + first, count, 0.0F);
+  left_out_.clear();
   if (learning && linked_ && follows) {
-    horde_.learn(last_, signals, counts ? next_ : none);
+    horde_.learn(last_, signals_, next_);
   } else if (learning) {
     // With no features and no cumulants, this only clears the traces.
-    horde_.learn(Transition(none, zeros_, none, Ending::truncated));
+    std::ranges::fill(last_, 0);
+    std::ranges::fill(signals_, 0);
+    horde_.learn(Transition(last_, signals_, last_, Ending::truncated));
   }
   linked_ = learning;
-  std::ranges::copy(counts ? next_ : none, last_.begin());
-  answers_ = horde_.predict(next_);
+  last_.swap(next_);
+  return horde_.predict(features_);
 }
 
 void Learner::save(Checkpoint& checkpoint, const std::string& prefix) const {

@@ -33,10 +33,20 @@ void Mix::observe(double change, double continuation) {
 void Mix::add(const Answers& answers) {
   const Answers copy = answers;
   add_multiple(traces_, 1, copy);
-  for (int i = 0; i < kExperts; ++i) add_multiple(squares_[i], copy[i], copy);
+#pragma GCC unroll 8
+  for (int i = 0; i < kExperts; ++i) {
+    // Whole pairs, for the sake of vector registers.
+#pragma GCC unroll 8
+    for (int j = 0; j <= (i | 1); ++j) squares_[i][j] += copy[i] * copy[j];
+  }
 }
 
 void Mix::improve() {
+#pragma GCC unroll 8
+  for (int i = 0; i < kExperts; ++i) {
+#pragma GCC unroll 8
+    for (int j = 0; j < i; ++j) squares_[j][i] = squares_[i][j];
+  }
   all_.exchange(*this);
   plain_.exchange(*this);
 }

@@ -50,6 +50,7 @@ class Mix {
     double trace = 0;
   };
 
+  /// Its upper triangle is filled in only when the weights are improved.
   std::array<Answers, kExperts> squares_{};
   Answers products_{};
   Answers traces_{};
