@@ -4,3 +4,4 @@
 from erelong._core import *  # noqa: F403
 from erelong._core import __version__ as __version__
 from erelong.errors import *  # noqa: F403
+from erelong.logs import *  # noqa: F403

@@ -19,6 +19,7 @@ void bind_features(nb::module_& module);
 void bind_rules(nb::module_& module);
 void bind_horde(nb::module_& module);
 void bind_exact(nb::module_& module);
+void bind_forecaster(nb::module_& module);
 void bind_command(nb::module_& module);
 
 /// A Signal, a number, an array of numbers, or the text of a Signal.

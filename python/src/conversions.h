@@ -29,6 +29,14 @@ NumpyArray to_numpy(const Matrix<T>& matrix) {
   return to_numpy<T>(matrix.data, {matrix.rows, matrix.columns});
 }
 
+/// The text of a Python number, which `set_option` reads back exactly.
+inline std::string to_text(nb::handle value) {
+  if (value.is_none()) return "auto";
+  const bool is_number = !nb::isinstance<nb::str>(value) && nb::hasattr(value, "__float__");
+  return is_number ? fmt::format("{}", nb::cast<double>(nb::float_(value)))
+                   : nb::str(value).c_str();
+}
+
 inline std::optional<Signal> to_optional_signal(nb::handle source) {
   if (source.is_none()) return {};
   return to_signal(source);

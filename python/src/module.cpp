@@ -18,6 +18,7 @@ void bind_all(nb::module_& module) {
   bind_features(module);
   bind_rules(module);
   bind_horde(module);
+  bind_forecaster(module);
   bind_command(module);
 }
 

@@ -92,10 +92,23 @@ void AtomicFile::flush() {
   if (std::fflush(stream_) != 0) fail(errno);
 }
 
+void AtomicFile::publish() {
+  sync();
+  rename();
+}
+
 void AtomicFile::commit() {
+  sync();
+  if (std::fclose(std::exchange(stream_, nullptr)) != 0) fail(errno);
+  rename();
+}
+
+void AtomicFile::sync() {
   flush();
   if (!temporary_.empty() && ::fsync(::fileno(stream_)) != 0) fail(errno);
-  if (std::fclose(std::exchange(stream_, nullptr)) != 0) fail(errno);
+}
+
+void AtomicFile::rename() {
   if (temporary_.empty()) return;
   if (std::rename(temporary_.c_str(), target_.c_str()) != 0) fail(errno);
   temporary_.clear();

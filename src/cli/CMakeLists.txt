@@ -4,14 +4,16 @@ set(parsers command.cpp report_json.cpp settings.cpp)
 erelong_part(cli
   SOURCES
     bench.cpp
+    forecast.cpp
     forecast_job.cpp
     inspect.cpp
-    learn.cpp
     list.cpp
     outputs.cpp
     plant.cpp
-    predict.cpp
+    progress.cpp
     report.cpp
+    stop_signals.cpp
+    summary.cpp
     ${parsers}
   USES base linear logs
   HEADERS CLI11::CLI11 nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <iostream>
+#include <map>
 
 #include "cli/settings.h"
 #include "cli/verb.h"
@@ -69,6 +70,12 @@ class Parser {
           ->type_name("")
           ->required();
     }
+    for (const cli::ListOption& list : verb.lists()) {
+      app.add_option("--" + std::string(list.name))
+          ->description(std::string(list.help) + "; may be repeated")
+          ->type_name("TEXT")
+          ->take_all();
+    }
     for (const Option& option : verb.options()) {
       const bool is_text = std::holds_alternative<std::string*>(option.field);
       app.add_option(flag_of(option))
@@ -104,15 +111,19 @@ class Parser {
   void configure(Verb& verb, const CLI::App& given) const {
     if (given.count("--config") > 0) cli::read_config(config_, verb, names_);
     for (const Option& option : verb.options()) {
-      for (const std::string& value : given.get_option(flag_of(option))->results()) {
-        cli::set(verb, std::string(option.name), value);
-      }
+      cli::set(verb, std::string(option.name), given.get_option(flag_of(option))->results());
     }
+    for (const cli::ListOption& list : verb.lists()) {
+      const CLI::Option& flag = *given.get_option("--" + std::string(list.name));
+      if (flag.count() > 0) *list.field = flag.results();
+    }
+    std::map<std::string, std::vector<std::string>> settings;
     for (const std::string& setting : given.get_option("--set")->results()) {
       const std::size_t equals = setting.find('=');
       if (equals == std::string::npos) throw InputError("--set " + setting + ": write KEY=VALUE");
-      cli::set(verb, setting.substr(0, equals), setting.substr(equals + 1));
+      settings[setting.substr(0, equals)].push_back(setting.substr(equals + 1));
     }
+    for (const auto& [key, values] : settings) cli::set(verb, key, values);
   }
 
   CLI::App app_;

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace erelong::cli {
 
@@ -13,7 +14,14 @@ inline std::string csv_cell(std::string_view text) {
   return cell + '"';
 }
 
-/// The same, with an apostrophe before what a spreadsheet would run as a formula.
+/// A list as one option's text.
+inline std::string csv_list(const std::vector<std::string>& items) {
+  std::string list;
+  for (const std::string& item : items) list += csv_cell(item) + ",";
+  return list.substr(0, list.size() - 1);
+}
+
+/// A cell with an apostrophe before what a spreadsheet would run as a formula.
 inline std::string csv_name(const std::string& name) {
   const std::size_t start = name.find_first_not_of(" \t\r\n");
   const bool is_formula = start != std::string::npos && name.find_first_of("=+-@") == start;

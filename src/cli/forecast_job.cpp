@@ -1,50 +1,52 @@
 #include "cli/forecast_job.h"
 
 #include <fmt/core.h>
+#include <poll.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <limits>
 #include <utility>
 
 #include "cli/plant.h"
+#include "cli/summary.h"
+#include "cli/verb.h"
 #include "erelong/base/error.h"
+#include "logs/cells.h"
+#include "logs/choices.h"
 
 namespace erelong::cli {
 namespace {
 
-constexpr double kUnknown = std::numeric_limits<double>::quiet_NaN();
+ForecastSettings checked(ForecastSettings settings) {
+  // A mistyped horizon should not wait for a live log's first rows.
+  asks_of(settings.horizons, {});
+  const std::string& log = settings.log;
+  std::vector<NamedPath> kept{{"the log", log == kPlantName ? ""
+                                          : log == "-"      ? "/dev/stdin"
+                                                            : log},
+                              {"the --config file", settings.config}};
+  refuse_overwriting({"--save", settings.save}, kept);
+  kept.insert(kept.end(), {{"the model", settings.save}, {"the model", settings.model}});
+  refuse_overwriting({"--out", settings.out}, kept);
+  kept.push_back({"the predictions", settings.out});
+  refuse_overwriting({"--report", settings.report}, kept);
+  return settings;
+}
+
+void refuse_other_surprise(SurpriseOptions given, SurpriseOptions saved) {
+  SurpriseOptions defaults;
+  const Options wanted = given.options();
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    const std::string value = to_string(wanted[i]);
+    const std::string kept = to_string(saved.options()[i]);
+    if (value == kept || value == to_string(defaults.options()[i])) continue;
+    throw InputError(fmt::format("{} is {}, but the model has {}; leave it out, or start anew",
+                                 wanted[i].name, value, kept));
+  }
+}
 
 }  // namespace
-
-Argument ForecastSettings::log_argument() {
-  return {"LOG", &log, "a log file, - for standard input, or plant for a simulated plant"};
-}
-
-Options ForecastSettings::options(Options own) {
-  own.push_back({"out", &out, {}, "a file for the predictions, or - for standard output"});
-  own.push_back({"steps", &steps, {.low = 1}, "the rows of a simulated source"});
-  own.push_back(seed_option(seed));
-  own.push_back(threads_option(threads));
-  for (const Option& option : reading.options()) own.push_back(option);
-  return own;
-}
-
-NamedPath ForecastSettings::log_path() const {
-  if (log == kPlantName) return {};
-  return {"the log", log == "-" ? "/dev/stdin" : log};
-}
-
-LogSource ForecastSettings::open_log(Outputs& outputs) const {
-  LogSource source = log == kPlantName ? plant(steps, seed)
-                     : log == "-"      ? LogSource::standard_input()
-                                       : LogSource::file(log);
-  source.read = [&outputs, read = std::move(source.read)](std::span<char> room) {
-    outputs.flush();
-    return read(room);
-  };
-  return source;
-}
 
 Checkpoint load_model(const std::string& path) {
   Checkpoint checkpoint = Checkpoint::load(path);
@@ -52,90 +54,200 @@ Checkpoint load_model(const std::string& path) {
   return checkpoint;
 }
 
-int forecast(const Context& context, const std::string& log, LogReader& reader,
-             const Forecaster& forecaster, Outputs& outputs,
-             const std::function<std::span<const double>(const LogRow&)>& answer) {
-  Report reading;
-  reading.add("log", log);
-  add_reading(reading, reader.describe());
-  reading.print(context.err, false);
+bool has_reader(const Checkpoint& model) { return LogReader::is_in(model, kReaderPart); }
 
-  outputs.write_names(forecaster.names());
-  std::int64_t rows = 0;
-  bool answered = false;
-  for (; const LogRow* row = reader.next(); ++rows) {
-    const std::span<const double> predictions = answer(*row);
-    answered =
-        answered || std::ranges::any_of(predictions, [](double p) { return !std::isnan(p); });
-    outputs.write_row(predictions);
+std::vector<Ask> asks_of(const std::string& horizons, const std::vector<std::string>& asks) {
+  std::vector<Ask> all;
+  if (!horizons.empty() || asks.empty()) {
+    all.push_back(Ask::every_average(parse_horizons(horizons.empty() ? "4,16,64" : horizons)));
   }
-  Report notes;
-  notes.add_list("notes", reader.notes());
-  notes.print(context.err, false);
-  if (rows > 0 && !answered) throw InputError(fmt::format("{} has no numeric rows", log));
+  all.insert(all.end(), asks.begin(), asks.end());
+  return all;
+}
 
-  if (outputs.saves()) {
+Options ForecastSettings::options() {
+  Options all{
+      {"horizons", &horizons, {}, "rows or times for every signal's average: 4,16,64 or 30s,1h"},
+      {"out", &out, {}, "a file for the predictions, or - for standard output"},
+      {"extra", &extra, {}, "more columns for --out: bands, surprise, or both"},
+      {"report", &report, {}, "a file for an HTML page of charts, scores and alarms"},
+      {"save_every", &save_every, kNotNegative,
+       "the seconds between checkpoints of the outputs; 0 waits for the end"},
+  };
+  const auto append = [&](const Options& more) { all.insert(all.end(), more.begin(), more.end()); };
+  if (learning) {
+    append({{"save", &save, {}, "a file for the model"},
+            {"resume", &model, {}, "a saved model to go on from"}});
+    append(surprise.options());
+  }
+  append({{"steps", &steps, {.low = 1}, "the rows of a simulated source"},
+          seed_option(seed),
+          threads_option(threads)});
+  append(reading.options());
+  return all;
+}
+
+LogSource ForecastSettings::open_log() const {
+  if (log == kPlantName) return plant(steps, seed);
+  return log == "-" ? LogSource::standard_input() : LogSource::file(log);
+}
+
+ForecastJob::ForecastJob(ForecastSettings settings, std::ostream& stream)
+    : settings_(checked(std::move(settings))),
+      out_(settings_.out, stream),
+      model_({"--save", settings_.save}),
+      page_({"--report", settings_.report}) {
+  static constexpr std::array<std::string_view, 2> kExtras{"bands", "surprise"};
+  for (const std::string& word : logs::split_list(settings_.extra)) {
+    const int extra = logs::choose("--extra", word, kExtras);
+    bands_ = bands_ || extra == 0;
+    surprise_ = surprise_ || extra == 1;
+  }
+}
+
+void ForecastJob::open(LogSource source, std::function<bool()> stopped) {
+  name_ = source.name;
+  stopped_ = std::move(stopped);
+  source.read = [this, descriptor = source.descriptor,
+                 read = std::move(source.read)](std::span<char> room) {
+    await(descriptor);
+    return read(room);
+  };
+  parts_ = std::make_unique<Parts>(settings_.model.empty() ? start(std::move(source))
+                                                           : load(std::move(source)));
+  forecaster().set_threads(settings_.threads);
+  feed_ = std::make_unique<LogFeed>(parts_->reader, forecaster());
+  if (page_) report_.emplace(forecaster());
+  out_.open(names());
+}
+
+ForecastJob::Parts ForecastJob::start(LogSource source) const {
+  LogReader reader(std::move(source), settings_.reading);
+  Forecaster fresh(columns_of(reader), asks_of(settings_.horizons, settings_.asks),
+                   settings_.surprise);
+  return {std::move(reader), std::move(fresh)};
+}
+
+ForecastJob::Parts ForecastJob::load(LogSource source) const {
+  const Checkpoint checkpoint = load_model(settings_.model);
+  Forecaster loaded = Forecaster::load(checkpoint, kForecasterPart);
+  refuse_other_surprise(settings_.surprise, loaded.surprise().options());
+  const std::vector<Ask> asks = asks_of(settings_.horizons, settings_.asks);
+  const bool asked = !settings_.horizons.empty() || !settings_.asks.empty();
+  if (asked && asks != loaded.asks()) {
+    if (settings_.learning) {
+      std::string words;
+      for (const Ask& ask : loaded.asks()) words += ask.words + "; ";
+      throw InputError(fmt::format("{} was asked {}leave out --ask and --horizons, or start anew",
+                                   settings_.model, words));
+    }
+    loaded.ask(asks);
+  }
+  if (settings_.learning && has_reader(checkpoint)) {
+    return {LogReader(std::move(source), checkpoint, kReaderPart, settings_.reading),
+            std::move(loaded)};
+  }
+  loaded.restart();
+  LogOptions reading = settings_.reading;
+  reading.required = loaded.columns().signals;
+  return {LogReader(std::move(source), reading), std::move(loaded)};
+}
+
+/// Runs before each read of the log, when the reader and the forecaster are both between rows.
+void ForecastJob::await(int descriptor) {
+  constexpr int kWaitMilliseconds = 200;
+  flush();
+  for (int wait = 0;; wait = kWaitMilliseconds) {
+    if (stopped_()) throw LogSource::Stopped();
+    const std::chrono::duration<double> since = Clock::now() - saved_at_;
+    const bool due = settings_.save_every > 0 && since.count() >= settings_.save_every;
+    if (due && has_values_ && rows_ > saved_rows_ && (model_ || page_)) save(false);
+    pollfd log{.fd = descriptor, .events = POLLIN, .revents = 0};
+    if (descriptor < 0 || ::poll(&log, 1, wait) > 0) return;
+    // The log is live, so someone may be following the predictions.
+    if (has_values_) out_.publish();
+  }
+}
+
+void ForecastJob::flush() {
+  if (!out_.flush() && !stopped_()) throw Error("cannot write to standard output");
+}
+
+const LogRow* ForecastJob::step() {
+  const LogRow* const row = parts_->reader.next();
+  if (row == nullptr) return nullptr;
+  const std::span<const double> answers =
+      settings_.learning ? feed_->learn(*row) : feed_->predict(*row);
+  numbers_.assign(answers.begin(), answers.end());
+  if (bands_) {
+    for (const Band& band : forecaster().bands()) {
+      numbers_.insert(numbers_.end(), {band.low, band.high});
+    }
+  }
+  if (surprise_) {
+    const SurpriseScores scores = forecaster().surprise().scores();
+    numbers_.insert(numbers_.end(), {scores.changed, scores.unlike});
+  }
+  out_.write_row(numbers_);
+  if (report_) report_->add(feed_->values(), feed_->moment());
+  has_values_ = has_values_ ||
+                std::ranges::any_of(row->signals, [](double value) { return !std::isnan(value); });
+  ++rows_;
+  return row;
+}
+
+void ForecastJob::save(bool last) {
+  // A full disk shows in the predictions and the page before any old file is replaced.
+  flush();
+  std::optional<AtomicFile> page;
+  if (report_ && (last || page_.replaceable())) {
+    page.emplace(page_.path()).write(report_->page(name_, &parts_->reader));
+    page->flush();
+  }
+  if (model_ && (last || model_.replaceable())) {
     Checkpoint checkpoint{std::string(Forecaster::kKind)};
-    reader.save(checkpoint, kReaderPart);
-    forecaster.save(checkpoint, kForecasterPart);
-    outputs.write_model(checkpoint);
+    parts_->reader.save(checkpoint, kReaderPart);
+    forecaster().save(checkpoint, kForecasterPart);
+    checkpoint.save(model_.path());
   }
-  outputs.commit();
-
-  Report results;
-  if (context.json) {
-    results.add("log", log);
-    add_reading(results, reader.describe());
-    results.add_list("notes", reader.notes());
-  }
-  results.add("rows", rows);
-  add_scores(results, forecaster);
-  results.print(outputs.uses_stream() ? context.err : context.out, context.json);
-  return forecaster.diverged().empty() ? kSuccess : kDiverged;
+  if (page) page->commit();
+  out_.publish();
+  saved_rows_ = rows_;
+  saved_at_ = Clock::now();
 }
 
-void add_reading(Report& report, const LogDescription& description) {
-  report.add("separator", description.separator);
-  report.add("decimal_mark", description.decimal);
-  report.add("header", description.header);
-  report.add("clock", description.clock);
-  report.add("period_in_seconds", description.period.value_or(kUnknown));
-  Report::Table left_out{{"column", "reason"}};
-  for (const auto& [column, reason] : description.left_out)
-    left_out.rows.push_back({column, reason});
-  report.add_table("left_out", std::move(left_out));
-}
-
-void add_scores(Report& report, const Forecaster& forecaster) {
-  report.add("target", "NAME@H is NAME's fading average over the next H rows, not its value then");
-  const std::vector<std::string> names = forecaster.names();
-  const std::vector<Score> scores = forecaster.scores();
-  Report::Table table{{"question", "rows", "rms_error", "persistence_error", "ratio"}};
-  double sum_of_logs = 0;
-  double ratios = 0;
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    const Score& score = scores[i];
-    table.rows.push_back(
-        {names[i], score.rows, score.error, score.persistence_error, score.ratio()});
-    if (std::isnan(score.ratio())) continue;
-    sum_of_logs += std::log(score.ratio());
-    ratios += 1;
+void ForecastJob::finish() {
+  if (rows_ > 0 && !has_values_ && settings_.model.empty()) {
+    throw InputError(fmt::format("{} has no numeric rows", name_));
   }
-  report.add_table("scores", std::move(table));
-  const double mean = ratios > 0 ? std::exp(sum_of_logs / ratios) : kUnknown;
-  report.add("mean_ratio", mean);
-  report.add("verdict",
-             ratios == 0 ? "nothing is scored yet; that takes 100 rows, four horizons more, and a "
-                           "signal that varies"
-             : mean < 1  ? fmt::format("{:.0f}% less error than persistence", 100 * (1 - mean))
-                         : "no better than persistence");
-  add_diverged(report, forecaster.diverged());
+  save(true);
+  out_.commit();
 }
 
-void add_diverged(Report& report, const std::vector<Divergence>& diverged) {
-  Report::Table table{{"question", "step"}};
-  for (const auto& [gvf, step] : diverged) table.rows.push_back({gvf, step});
-  report.add_table("diverged", std::move(table));
+std::vector<std::string> ForecastJob::names() const {
+  const std::vector<std::string> questions = parts_->forecaster.names();
+  std::vector<std::string> all = questions;
+  if (bands_) {
+    for (const std::string& name : questions)
+      all.insert(all.end(), {name + " low", name + " high"});
+  }
+  if (surprise_) all.insert(all.end(), {"surprise changed", "surprise unlike"});
+  return all;
+}
+
+void ForecastJob::add_reading(Report& report) const {
+  report.add("log", name_);
+  add_description(report, parts_->reader.describe());
+  if (parts_->reader.skipped() > 0) report.add("rows_already_learned", parts_->reader.skipped());
+}
+
+void ForecastJob::add_notes(Report& report) const {
+  report.add_list("notes", parts_->reader.notes());
+}
+
+void ForecastJob::add_results(Report& report, bool json) const {
+  report.add("rows", rows_);
+  add_summary(report, parts_->forecaster, json);
 }
 
 }  // namespace erelong::cli

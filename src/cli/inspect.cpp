@@ -1,8 +1,15 @@
 #include "cli/forecast_job.h"
+#include "cli/summary.h"
+#include "cli/verb.h"
 #include "erelong/linear/horde.h"
 
 namespace erelong::cli {
 namespace {
+
+std::vector<Report::Value> gvf_row(const Gvf& gvf) {
+  return {gvf.name, to_string(gvf.cumulant), to_string(gvf.continuation),
+          gvf.policy ? to_string(*gvf.policy) : "behaviour"};
+}
 
 void add_horde(Report& report, const Horde& horde) {
   const Plan& plan = horde.plan();
@@ -11,20 +18,24 @@ void add_horde(Report& report, const Horde& horde) {
   report.add("predictions", std::int64_t{plan.columns()});
   Report::Table table{{"name", "cumulant", "continuation", "policy", "rule"}};
   for (const Gvf& gvf : plan.gvfs()) {
-    table.rows.push_back({gvf.name, to_string(gvf.cumulant), to_string(gvf.continuation),
-                          gvf.policy ? to_string(*gvf.policy) : "behaviour",
-                          to_string(horde.rule(gvf.name))});
+    table.rows.emplace_back(gvf_row(gvf)).emplace_back(to_string(horde.rule(gvf.name)));
   }
   report.add_table("gvfs", std::move(table));
   add_diverged(report, horde.diverged());
 }
 
-void add_forecaster(Report& report, const Checkpoint& checkpoint) {
+void add_forecaster(Report& report, const Checkpoint& checkpoint, bool json) {
   const Forecaster forecaster = Forecaster::load(checkpoint, kForecasterPart);
   report.add("rows", forecaster.rows());
-  report.add("asked", forecaster.asks().front().words);
-  add_reading(report, LogReader::describe(checkpoint, kReaderPart));
-  add_scores(report, forecaster);
+  if (has_reader(checkpoint)) add_description(report, LogReader::describe(checkpoint, kReaderPart));
+  Report::List asked;
+  for (const Ask& ask : forecaster.asks()) asked.push_back(ask.words);
+  report.add_list("asked", std::move(asked));
+  Report::Table table{{"name", "cumulant", "continuation", "policy"}};
+  for (const Question& question : forecaster.questions())
+    table.rows.push_back(gvf_row(question.gvf));
+  report.add_table("gvfs", std::move(table));
+  add_summary(report, forecaster, json);
 }
 
 class Inspect final : public Verb {
@@ -43,7 +54,7 @@ class Inspect final : public Verb {
       add_horde(report, Horde::load(checkpoint, ""));
     } else {
       checkpoint.expect_kind(Forecaster::kKind);
-      add_forecaster(report, checkpoint);
+      add_forecaster(report, checkpoint, context.json);
     }
     report.print(context.out, context.json);
     return kSuccess;

@@ -2,12 +2,9 @@
 
 #include <fmt/compile.h>
 #include <fmt/format.h>
-#include <unistd.h>
 
-#include <array>
-#include <atomic>
+#include <algorithm>
 #include <cmath>
-#include <csignal>
 #include <filesystem>
 
 #include "cli/csv.h"
@@ -29,21 +26,6 @@ bool same_file(const fs::path& first, const fs::path& second) {
   return resolved(first) == resolved(second) && !error;
 }
 
-/// The temporary files to remove if a signal ends the process.
-std::array<std::atomic<const char*>, 2> unfinished;
-
-void remove_unfinished(int number) {
-  for (const auto& entry : unfinished) {
-    if (const char* path = entry.load()) ::unlink(path);
-  }
-  std::signal(number, SIG_DFL);
-  std::raise(number);
-}
-
-void forget_unfinished() {
-  for (auto& entry : unfinished) entry = nullptr;
-}
-
 }  // namespace
 
 void refuse_overwriting(const NamedPath& output, const std::vector<NamedPath>& others) {
@@ -55,72 +37,56 @@ void refuse_overwriting(const NamedPath& output, const std::vector<NamedPath>& o
   }
 }
 
-Outputs::Outputs(const std::string& predictions, const std::string& model, std::ostream& stream) {
-  if (model == "-") throw InputError("--save needs a file's name, not -");
-  if (predictions == "-") {
-    stream_ = &stream;
-  } else if (!predictions.empty()) {
-    predictions_.emplace(predictions);
-  }
-  if (!model.empty()) model_.emplace(model);
-
-  if (predictions_) unfinished[0] = predictions_->temporary_path().c_str();
-  if (model_) unfinished[1] = model_->temporary_path().c_str();
-  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
-    // A signal that the caller ignores or handles stays theirs.
-    struct sigaction old {};
-    if (::sigaction(number, nullptr, &old) != 0 || old.sa_handler != SIG_DFL) continue;
-    std::signal(number, remove_unfinished);
-    handled_.push_back(number);
-  }
+Destination::Destination(const NamedPath& file) : path_(file.path) {
+  if (path_ == "-") throw InputError(fmt::format("{} needs a file's name, not -", file.role));
+  if (!path_.empty() && !direct_.emplace(path_).temporary_path().empty()) direct_.reset();
 }
 
-Outputs::~Outputs() {
-  forget_unfinished();
-  for (const int number : handled_) std::signal(number, SIG_DFL);
-}
+PredictionsFile::PredictionsFile(const std::string& path, std::ostream& stream)
+    : destination_({"--out", path == "-" ? "" : path}), stream_(path == "-" ? &stream : nullptr) {}
 
-void Outputs::write(std::string_view text) {
-  if (predictions_) predictions_->write(text);
-  if (stream_ != nullptr) *stream_ << text;
-}
-
-void Outputs::write_names(const std::vector<std::string>& names) {
+void PredictionsFile::open(const std::vector<std::string>& names) {
+  if (destination_) file_.emplace(destination_.path());
   for (const std::string& name : names) {
     write(csv_name(name) + (&name == &names.back() ? '\n' : ','));
   }
 }
 
-void Outputs::write_row(std::span<const double> predictions) {
-  if (!predictions_ && stream_ == nullptr) return;
+void PredictionsFile::write(std::string_view text) {
+  if (file_) file_->write(text);
+  if (stream_ != nullptr) *stream_ << text;
+}
+
+void PredictionsFile::write_row(std::span<const double> numbers) {
+  if (!file_ && stream_ == nullptr) return;
   constexpr std::size_t kLongestCell = sizeof("-1.2345678901234567e-308,");
-  line_.resize(kLongestCell * predictions.size());
+  line_.resize(kLongestCell * numbers.size());
   char* end = line_.data();
-  for (const double prediction : predictions) {
+  for (const double number : numbers) {
     // An empty cell would make a lone column's row a blank line, which readers skip.
-    end = std::isnan(prediction) ? std::copy_n("NaN", 3, end)
-                                 : fmt::format_to(end, FMT_COMPILE("{}"), prediction);
+    end = std::isnan(number) ? std::copy_n("NaN", 3, end)
+                             : fmt::format_to(end, FMT_COMPILE("{}"), number);
     *end++ = ',';
   }
   end[-1] = '\n';
   write({line_.data(), end});
 }
 
-void Outputs::flush() {
-  if (predictions_) predictions_->flush();
-  if (stream_ != nullptr && !stream_->flush()) throw Error("cannot write to standard output");
+bool PredictionsFile::flush() {
+  if (file_) file_->flush();
+  return stream_ == nullptr || stream_->flush();
 }
 
-void Outputs::write_model(const Checkpoint& checkpoint) {
-  model_.value().write(checkpoint.to_bytes());
+void PredictionsFile::publish() {
+  if (file_) file_->publish();
 }
 
-void Outputs::commit() {
-  // A full disk shows here, before either old file is replaced.
-  flush();
-  if (model_) model_->flush();
-  if (predictions_) predictions_->commit();
-  if (model_) model_->commit();
+void PredictionsFile::commit() {
+  if (file_) file_->commit();
+}
+
+std::string PredictionsFile::temporary_path() const {
+  return file_ ? file_->temporary_path().native() : "";
 }
 
 }  // namespace erelong::cli

@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "erelong/base/atomic_file.h"
-#include "erelong/base/checkpoint.h"
 
 namespace erelong::cli {
 
@@ -21,36 +20,48 @@ struct NamedPath {
 /// Throws InputError when `output` would replace one of `others`.
 void refuse_overwriting(const NamedPath& output, const std::vector<NamedPath>& others);
 
-/// The files of --out and --save. They are opened at once, so that a bad path stops a run before
-/// its work, and they replace the old ones only in `commit`. An empty path means no file.
-class Outputs {
+/// A file that is written later. It is tried at once, so that a bad path stops a run before its
+/// work. An empty path means no file.
+class Destination {
  public:
-  /// With `predictions` as "-", they go to `stream`.
-  Outputs(const std::string& predictions, const std::string& model, std::ostream& stream);
-  Outputs(const Outputs&) = delete;
-  Outputs& operator=(const Outputs&) = delete;
-  ~Outputs();
+  explicit Destination(const NamedPath& file);
 
-  [[nodiscard]] bool uses_stream() const { return stream_ != nullptr; }
-  [[nodiscard]] bool saves() const { return model_.has_value(); }
+  [[nodiscard]] const std::string& path() const { return path_; }
+  explicit operator bool() const { return !path_.empty(); }
+  /// False for a device or a pipe, where a second version would follow the first.
+  [[nodiscard]] bool replaceable() const { return !path_.empty() && !direct_; }
 
-  void write_names(const std::vector<std::string>& names);
+ private:
+  std::string path_;
+  /// Stays open, since closing a pipe would tell its reader that nothing is coming.
+  std::optional<AtomicFile> direct_;
+};
+
+/// The comma-separated text of --out.
+class PredictionsFile {
+ public:
+  /// With a `path` of "-", it goes to `stream`.
+  PredictionsFile(const std::string& path, std::ostream& stream);
+
+  /// Starts the file, beside the one that it will replace.
+  void open(const std::vector<std::string>& names);
   /// Each number in the fewest digits that read back exactly.
-  void write_row(std::span<const double> predictions);
-  /// Passes on the rows so far, for a reader at the other end of a pipe.
-  void flush();
-  void write_model(const Checkpoint& checkpoint);
+  void write_row(std::span<const double> numbers);
+  /// Passes on the rows so far. False when the stream takes no more.
+  bool flush();
+  /// Replaces the old file with the rows so far; later ones are appended.
+  void publish();
   void commit();
+
+  [[nodiscard]] std::string temporary_path() const;
 
  private:
   void write(std::string_view text);
 
-  std::ostream* stream_ = nullptr;
-  std::optional<AtomicFile> predictions_;
-  std::optional<AtomicFile> model_;
+  Destination destination_;
+  std::ostream* stream_;
+  std::optional<AtomicFile> file_;
   std::string line_;
-  /// The signals whose handler is ours for now.
-  std::vector<int> handled_;
 };
 
 }  // namespace erelong::cli

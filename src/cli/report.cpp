@@ -5,9 +5,23 @@
 #include <algorithm>
 #include <cmath>
 #include <ostream>
+#include <span>
 
 namespace erelong::cli {
 namespace {
+
+/// A list or a table shows people no more lines than this.
+constexpr std::size_t kMostLines = 80;
+
+template <class Item>
+std::span<const Item> first_lines(const std::vector<Item>& items) {
+  return std::span(items).first(std::min(items.size(), kMostLines));
+}
+
+std::string lines_left_off(std::size_t lines) {
+  if (lines <= kMostLines) return "";
+  return fmt::format("  and {} more lines; --json has them all\n", lines - kMostLines);
+}
 
 std::string spaced(std::string key) {
   std::ranges::replace(key, '_', ' ');
@@ -35,7 +49,7 @@ std::string shown(const Report::Table& table) {
   constexpr std::size_t kWidest = 48;
   std::vector<std::vector<std::string>> lines(1);
   for (const std::string& column : table.columns) lines.front().push_back(spaced(column));
-  for (const auto& row : table.rows) {
+  for (const auto& row : first_lines(table.rows)) {
     lines.emplace_back();
     for (const Report::Value& value : row) lines.back().push_back(shown(value));
   }
@@ -55,7 +69,7 @@ std::string shown(const Report::Table& table) {
     text.resize(text.find_last_not_of(' ') + 1);
     text += '\n';
   }
-  return text;
+  return text + lines_left_off(table.rows.size());
 }
 
 }  // namespace
@@ -71,7 +85,8 @@ std::string Report::to_text() const {
       text += fmt::format("{}: {}\n", spaced(key), shown(*value));
     } else if (const auto* list = std::get_if<List>(&entry)) {
       if (!list->empty()) text += spaced(key) + ":\n";
-      for (const std::string& item : *list) text += "  " + printable(item) + "\n";
+      for (const std::string& item : first_lines(*list)) text += "  " + printable(item) + "\n";
+      text += lines_left_off(list->size());
     } else if (const auto& table = std::get<Table>(entry); !table.rows.empty()) {
       text += spaced(key) + ":\n" + shown(table);
     }

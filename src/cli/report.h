@@ -35,11 +35,10 @@ class Report {
   }
 
   void print(std::ostream& stream, bool json) const;
-
- private:
   [[nodiscard]] std::string to_text() const;
   [[nodiscard]] std::string to_json() const;
 
+ private:
   std::vector<std::pair<std::string, Entry>> entries_;
 };
 

@@ -39,21 +39,36 @@ std::string scalar_text(const toml::node& node) {
   throw InputError("a setting must be a text, a number or a list of those");
 }
 
-std::string value_text(const toml::node& node) {
-  if (!node.is_array()) return scalar_text(node);
-  std::string list;
-  for (const toml::node& item : *node.as_array()) list += csv_cell(scalar_text(item)) + ",";
-  return list.substr(0, list.size() - 1);
+/// The key as the verb's options spell it.
+std::string option_name(const Verb& verb, std::string key) {
+  std::ranges::replace(key, '-', '_');
+  const std::string own = std::string(verb.name()) + ".";
+  return key.starts_with(own) ? key.substr(own.size()) : key;
+}
+
+std::vector<std::string>* list_named(Verb& verb, const std::string& key) {
+  for (const ListOption& list : verb.lists()) {
+    if (list.name == option_name(verb, key)) return list.field;
+  }
+  return nullptr;
+}
+
+void set_from(Verb& verb, const std::string& key, const toml::node& node) {
+  if (!node.is_array()) return set(verb, key, {scalar_text(node)});
+  std::vector<std::string> items;
+  for (const toml::node& item : *node.as_array()) items.push_back(scalar_text(item));
+  set(verb, key, list_named(verb, key) != nullptr ? items : std::vector{csv_list(items)});
 }
 
 }  // namespace
 
-void set(Verb& verb, std::string key, std::string_view value) {
-  std::ranges::replace(key, '-', '_');
-  if (const std::string own = std::string(verb.name()) + "."; key.starts_with(own)) {
-    key.erase(0, own.size());
+void set(Verb& verb, std::string key, const std::vector<std::string>& values) {
+  if (std::vector<std::string>* list = list_named(verb, key)) {
+    *list = values;
+    return;
   }
-  set_option(verb.name(), verb.options(), key, value);
+  key = option_name(verb, std::move(key));
+  for (const std::string& value : values) set_option(verb.name(), verb.options(), key, value);
 }
 
 void read_config(const std::string& path, Verb& verb, const std::vector<std::string>& verbs) {
@@ -67,7 +82,7 @@ void read_config(const std::string& path, Verb& verb, const std::vector<std::str
     for (const auto& [key, node] : table) {
       try {
         if (!node.is_table() || &table != &file) {
-          set(verb, std::string(key.str()), value_text(node));
+          set_from(verb, std::string(key.str()), node);
         } else if (std::ranges::find(verbs, key.str()) == verbs.end()) {
           throw InputError("[" + std::string(key.str()) + "] is not a verb; " +
                            suggest(key, verbs));

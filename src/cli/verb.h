@@ -32,6 +32,13 @@ struct Argument {
   std::string_view help;
 };
 
+/// An option that may be given many times. A TOML file gives it a list.
+struct ListOption {
+  std::string_view name;
+  std::vector<std::string>* field;
+  std::string_view help;
+};
+
 /// One verb and its settings. Each option is a flag, a key for --set and a key in a TOML file.
 class Verb {
  public:
@@ -44,6 +51,7 @@ class Verb {
   [[nodiscard]] virtual std::string_view help() const = 0;
   virtual std::vector<Argument> arguments() { return {}; }
   virtual Options options() { return {}; }
+  virtual std::vector<ListOption> lists() { return {}; }
   /// Returns the exit status.
   virtual int run(const Context& context) = 0;
 };

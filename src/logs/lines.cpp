@@ -60,7 +60,12 @@ void Lines::fill() {
   end_ -= std::exchange(begin_, 0);
   if (buffer_.size() < end_ + kChunk) buffer_.resize(2 * buffer_.size());
 
-  std::string_view fresh(buffer_.data() + end_, source_.read({buffer_.data() + end_, kChunk}));
+  std::string_view fresh;
+  try {
+    fresh = {buffer_.data() + end_, source_.read({buffer_.data() + end_, kChunk})};
+  } catch (const LogSource::Stopped&) {
+    end_ = 0;
+  }
   finished_ = fresh.empty();
   // A CR ends its line at once, so that a live stream never waits to see whether an LF follows.
   while (!fresh.empty()) {

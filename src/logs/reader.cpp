@@ -155,6 +155,7 @@ class LogReader::Engine {
   }
 
   [[nodiscard]] const std::string& name() const { return lines_.name(); }
+  [[nodiscard]] std::int64_t skipped() const { return skipped_; }
   [[nodiscard]] const ReaderState& state() const { return state_; }
   [[nodiscard]] const std::vector<std::string>& signal_names() const { return signal_names_; }
 
@@ -314,6 +315,13 @@ const std::vector<std::string>& LogReader::signal_names() const { return engine_
 LogDescription LogReader::describe() const { return engine_->state().describe(); }
 
 std::vector<std::string> LogReader::notes() const { return engine_->notes(); }
+
+std::int64_t LogReader::skipped() const { return engine_->skipped(); }
+
+bool LogReader::is_in(const Checkpoint& checkpoint, const std::string& prefix) {
+  const auto entry = checkpoint.tensors().lower_bound(prefix);
+  return entry != checkpoint.tensors().end() && entry->first.starts_with(prefix);
+}
 
 void LogReader::save(Checkpoint& checkpoint, const std::string& prefix) const {
   engine_->state().save(checkpoint, prefix);

@@ -39,14 +39,17 @@ class OpenFile {
 }  // namespace
 
 LogSource LogSource::file(const std::filesystem::path& path) {
-  return {path.native(), [file = std::make_shared<OpenFile>(path), path](std::span<char> room) {
-            return read_some(file->descriptor(), path.native(), room);
-          }};
+  const auto file = std::make_shared<OpenFile>(path);
+  const auto read = [file, path](std::span<char> room) {
+    return read_some(file->descriptor(), path.native(), room);
+  };
+  return {path.native(), read, file->descriptor()};
 }
 
 LogSource LogSource::standard_input() {
   const std::string name = "standard input";
-  return {name, [name](std::span<char> room) { return read_some(STDIN_FILENO, name, room); }};
+  return {name, [name](std::span<char> room) { return read_some(STDIN_FILENO, name, room); },
+          STDIN_FILENO};
 }
 
 LogSource LogSource::text(std::string contents, std::string name) {

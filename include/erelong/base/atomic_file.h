@@ -23,6 +23,8 @@ class AtomicFile {
   void write(std::string_view bytes);
   /// Empties the buffer, for a reader at the other end of a FIFO.
   void flush();
+  /// Puts the contents so far in place. What is written afterwards is appended to them.
+  void publish();
   /// Puts the new contents in place. Nothing can be written afterwards.
   void commit();
 
@@ -31,6 +33,8 @@ class AtomicFile {
 
  private:
   int create_temporary(bool replacing);
+  void sync();
+  void rename();
   void discard();
   [[noreturn]] void fail(int error_number);
 

@@ -101,9 +101,13 @@ class LogReader {
   /// What has turned up in the rows so far: bad cells, missing-value codes, gaps and the like,
   /// each with its count and first line.
   [[nodiscard]] std::vector<std::string> notes() const;
+  /// The rows that a resumed reader passed over, since they had been read before.
+  [[nodiscard]] std::int64_t skipped() const;
 
   /// Saves the state after the last row that `next` gave.
   void save(Checkpoint& checkpoint, const std::string& prefix) const;
+  /// Whether a reader was saved under this prefix.
+  static bool is_in(const Checkpoint& checkpoint, const std::string& prefix);
   /// How the log of a saved reader was read.
   static LogDescription describe(const Checkpoint& checkpoint, const std::string& prefix);
 

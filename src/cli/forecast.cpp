@@ -1,0 +1,96 @@
+#include <unistd.h>
+
+#include <csignal>
+
+#include "cli/forecast_job.h"
+#include "cli/progress.h"
+#include "cli/stop_signals.h"
+#include "cli/verb.h"
+#include "erelong/base/error.h"
+
+namespace erelong::cli {
+namespace {
+
+/// The verbs `learn` and `predict`.
+class Forecasting final : public Verb {
+ public:
+  explicit Forecasting(bool learning) : settings_{.learning = learning} {}
+
+  [[nodiscard]] std::string_view name() const override {
+    return settings_.learning ? "learn" : "predict";
+  }
+  [[nodiscard]] std::string_view help() const override {
+    return settings_.learning ? "Learn to answer questions about a log, and score the answers"
+                              : "Answer questions about a log with a frozen model";
+  }
+
+  std::vector<Argument> arguments() override {
+    const Argument log{"LOG", &settings_.log,
+                       "a log file, - for standard input, or plant for a simulated plant"};
+    if (settings_.learning) return {log};
+    return {{"MODEL", &settings_.model, "a file from learn --save"}, log};
+  }
+  Options options() override { return settings_.options(); }
+  std::vector<ListOption> lists() override {
+    return {{"ask", &settings_.asks, "a question, such as 'time until Pressure > 4 within 2h'"}};
+  }
+
+  int run(const Context& context) override {
+    if (!settings_.learning && settings_.model.empty()) throw InputError("MODEL is empty");
+    if (!settings_.extra.empty() && settings_.out.empty()) {
+      throw InputError("--extra adds columns to the predictions; give --out too");
+    }
+    settings_.config = context.config;
+    // The signal is raised again only once the job has removed its temporary files.
+    std::optional<StopSignals> signals;
+    ForecastJob job(settings_, context.out);
+    LogSource source = settings_.open_log();
+    const bool streams = settings_.out == "-";
+    Progress progress(context.err, source, !streams || ::isatty(STDOUT_FILENO) == 0);
+    signals.emplace();
+    job.open(std::move(source), [&] {
+      progress.show(job.rows());
+      return StopSignals::received() != 0;
+    });
+    signals->remove_if_killed(job.temporary_path());
+    progress.clear();
+
+    Report reading;
+    job.add_reading(reading);
+    reading.print(context.err, false);
+    while (job.step() != nullptr) {
+    }
+    progress.clear();
+    Report notes;
+    job.add_notes(notes);
+    notes.print(context.err, false);
+    job.finish();
+    progress.clear();
+
+    Report results;
+    if (context.json) {
+      job.add_reading(results);
+      job.add_notes(results);
+    }
+    job.add_results(results, context.json);
+    if (StopSignals::received() != 0) {
+      results.add("stopped", settings_.save.empty()
+                                 ? "by a signal"
+                                 : "by a signal; go on with --resume " + settings_.save);
+    }
+    if (StopSignals::received() != SIGPIPE) {
+      results.print(streams ? context.err : context.out, context.json);
+    }
+    return job.forecaster().diverged().empty() ? kSuccess : kDiverged;
+  }
+
+ private:
+  ForecastSettings settings_;
+};
+
+}  // namespace
+
+std::unique_ptr<Verb> learn_verb() { return std::make_unique<Forecasting>(true); }
+std::unique_ptr<Verb> predict_verb() { return std::make_unique<Forecasting>(false); }
+
+}  // namespace erelong::cli

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <vector>
+
+#include "cli/report.h"
+#include "erelong/logs/forecaster.h"
+#include "erelong/logs/reader.h"
+
+namespace erelong::cli {
+
+void add_description(Report& report, const LogDescription& description);
+/// The scores, evidence and alarms: all of them for `json`, and else as many as fit a screen.
+void add_summary(Report& report, const Forecaster& forecaster, bool json);
+void add_diverged(Report& report, const std::vector<Divergence>& diverged);
+
+}  // namespace erelong::cli
