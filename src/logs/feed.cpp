@@ -11,6 +11,34 @@
 #include "logs/text.h"
 
 namespace erelong {
+namespace {
+
+/// Refuses a log that lacks the clock or the labels that a question reads.
+void check_readable(const Question& question, const asking::Channels& channels,
+                    const std::vector<LogColumn>& cells, bool clock) {
+  for (const std::string& name : asking::channels_in(question.gvf)) {
+    const std::optional<asking::Source> source = channels.find(name);
+    if (!source && !clock) {
+      throw InputError(fmt::format(
+          "{} needs a clock, and the log has none; give the seconds between rows with --period, "
+          "or name the time's column with --clock",
+          logs::excerpt(question.name())));
+    }
+    if (!source || !source->label) continue;
+    const std::string& category = channels.names()[source->column];
+    const auto column = std::ranges::find(cells, category, &LogColumn::name);
+    if (column == cells.end()) {
+      throw InputError(
+          fmt::format("the log lacks columns that the model needs: {}", logs::excerpt(category)));
+    }
+    if (column->role == Role::signal && !channels.find_signal(category)) {
+      throw InputError(fmt::format("{} needs labels in {}, which holds numbers; give --categories",
+                                   logs::excerpt(question.name()), logs::excerpt(category)));
+    }
+  }
+}
+
+}  // namespace
 
 Columns columns_of(const LogReader& reader) {
   const LogDescription description = reader.describe();
@@ -34,6 +62,10 @@ LogFeed::LogFeed(const LogReader& reader, Forecaster& forecaster)
     signals_.push_back(offered.find_signal(name).value_or(-1));
     if (signals_.back() < 0) absent.push_back(name);
   }
+  if (!absent.empty()) {
+    throw InputError(
+        fmt::format("the log lacks columns that the model needs: {}", logs::excerpts(absent)));
+  }
   const std::vector<LogColumn> cells = reader.columns();
   for (const std::string& name : wanted.columns().categories) {
     Category& category = categories_.emplace_back();
@@ -43,25 +75,7 @@ LogFeed::LogFeed(const LogReader& reader, Forecaster& forecaster)
     category.signal = offered.find_signal(name).value_or(-1);
   }
   for (const Question& question : forecaster.questions()) {
-    const Gvf& gvf = question.gvf;
-    for (const std::string& name :
-         asking::channels_in(concat({gvf.cumulant, gvf.continuation, gvf.policy.value_or(1)}))) {
-      const std::optional<asking::Source> source = wanted.find(name);
-      if (!source && !clock_) {
-        throw InputError(fmt::format(
-            "{} needs a clock, and the log has none; give the seconds between rows with --period, "
-            "or name the time's column with --clock",
-            logs::excerpt(question.name())));
-      }
-      if (!source || !source->label) continue;
-      const std::string& column = wanted.names()[source->column];
-      const bool is_there = std::ranges::count(cells, column, &LogColumn::name) > 0;
-      if (!is_there && std::ranges::count(absent, column) == 0) absent.push_back(column);
-    }
-  }
-  if (!absent.empty()) {
-    throw InputError(
-        fmt::format("the log lacks columns that the model needs: {}", logs::excerpts(absent)));
+    check_readable(question, wanted, cells, clock_);
   }
   values_.resize(wanted.width());
 }

@@ -2,6 +2,8 @@ erelong_test(logs
   SOURCES clock_test.cpp columns_test.cpp forecaster_test.cpp layout_test.cpp scores_test.cpp surprise_test.cpp stream_test.cpp
   USES logs)
 erelong_test(averages SOURCES averages_test.cpp USES logs)
+erelong_test(asking SOURCES answers_test.cpp words_test.cpp USES exact logs)
+erelong_test(forecaster_allocation SOURCES allocation_test.cpp USES logs)
 if(CMAKE_BUILD_TYPE STREQUAL Release)
-  set_target_properties(logs_test PROPERTIES UNITY_BUILD ON)
+  set_target_properties(asking_test logs_test PROPERTIES UNITY_BUILD ON)
 endif()

@@ -9,12 +9,14 @@
 namespace erelong::asking {
 namespace {
 
-constexpr Lstd kRule{.trace_decay = 0.9, .ridge = 1};
+constexpr Lstd kRule{.trace_decay = 0.8, .ridge = 3};
+/// The features' scales move too fast at first, and LSTD forgets nothing.
+constexpr std::int64_t kSettlingLessons = 30;
 
 }  // namespace
 
-Cascade::Cascade(const std::vector<int>& lengths)
-    : features_before_(lengths.back()), zeros_(lengths.back()) {
+Cascade::Cascade(const std::vector<int>& lengths, bool skips_base)
+    : skips_base_(skips_base), features_before_(lengths.back()), zeros_(lengths.back()) {
   for (const int length : lengths) {
     stages_.push_back({Horde({{"answer", signal(0), signal(1)}}, length, kRule)});
   }
@@ -36,6 +38,7 @@ double Cascade::step(const Lesson& lesson, std::span<const float> features,
     return std::fmin(std::fmax(answer, outlook.lowest), outlook.highest);
   };
   if (std::exchange(counted_before_, lesson.counts) && !lesson.counts) end_traces();
+  lessons_ += lesson.counts ? 1 : 0;
   base_.step(lesson, 0, 1);
   base_rate_ = possible(base_.known() ? base_.weight() : outlook.anchor);
 
@@ -45,10 +48,11 @@ double Cascade::step(const Lesson& lesson, std::span<const float> features,
   for (Stage& stage : stages_) {
     const std::size_t length = stage.horde.features().size();
     const std::span<const float> x = features.first(length);
-    if (lesson.counts) {
+    if (lesson.counts && lessons_ > kSettlingLessons) {
       stage.horde.learn(std::span<const float>(features_before_).first(length), signals, x);
     }
-    stage.blend.step(lesson, answer, possible(outlook.anchor + stage.horde.predict(x)[0]));
+    const double learned = possible(outlook.anchor + stage.horde.predict(x)[0]);
+    stage.blend.step(lesson, skips_base_ && &stage == stages_.data() ? learned : answer, learned);
     answer = stage.blend.mixed();
   }
   other_.step(lesson, answer, std::isnan(outlook.other) ? answer : possible(outlook.other));
@@ -66,7 +70,7 @@ const Divergence* Cascade::diverged() const {
 }
 
 void Cascade::transfer(logs::Archive& archive) {
-  archive(base_, other_, anchor_before_, counted_before_);
+  archive(base_, other_, anchor_before_, counted_before_, lessons_);
   for (Stage& stage : stages_) archive(stage.blend);
   for (float& feature : features_before_) {
     double number = feature;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string>
 #include <vector>
@@ -23,8 +24,9 @@ class Cascade {
     double other;
   };
 
-  /// `lengths` are the numbers of features that the stages use, in rising order.
-  explicit Cascade(const std::vector<int>& lengths);
+  /// `lengths` are the numbers of features that the stages use, in rising order. With `skips_base`
+  /// the first stage is taken as it is.
+  Cascade(const std::vector<int>& lengths, bool skips_base);
 
   /// The answer for the row that `lesson` leads into. A lesson that counts needs a finite anchor in
   /// both its rows.
@@ -39,22 +41,29 @@ class Cascade {
   void load_weights(const Checkpoint& checkpoint, const std::string& prefix);
 
  private:
+  /// A learner's first answers are its worst, and must not count against it for long.
+  static constexpr double kRecentShare = 0.25;
+  /// The base rate forgets only what is past the longest memory.
+  static constexpr double kWholeShare = 1000;
+
   struct Stage {
     Horde horde;
-    Blend blend{};
+    Blend blend{kRecentShare};
   };
 
   void end_traces();
 
-  Blend base_;
+  bool skips_base_;
+  Blend base_{kWholeShare};
   std::vector<Stage> stages_;
-  Blend other_;
+  Blend other_{kRecentShare};
   double base_rate_ = 0;
 
   std::vector<float> features_before_;
   std::vector<float> zeros_;
   double anchor_before_ = 0;
   bool counted_before_ = false;
+  std::int64_t lessons_ = 0;
 };
 
 }  // namespace erelong::asking

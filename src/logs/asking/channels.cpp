@@ -68,6 +68,10 @@ std::vector<std::string> channels_in(const Signal& signal) {
   return names;
 }
 
+std::vector<std::string> channels_in(const Gvf& gvf) {
+  return channels_in(concat({gvf.cumulant, gvf.continuation, gvf.policy.value_or(1)}));
+}
+
 bool looks_at_next(const Signal& signal) {
   bool found = false;
   each_part(signal, [&](const Signal& part) { found = found || part.node().op == Op::next; });

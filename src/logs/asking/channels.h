@@ -51,6 +51,7 @@ class Channels {
 void each_part(const Signal& whole, const std::function<void(const Signal&)>& visit);
 /// The channels that a Signal reads, in order, each once.
 std::vector<std::string> channels_in(const Signal& signal);
+std::vector<std::string> channels_in(const Gvf& gvf);
 /// Whether any part stands under `next`.
 bool looks_at_next(const Signal& signal);
 

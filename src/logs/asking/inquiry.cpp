@@ -25,20 +25,19 @@ Inquiry::Inquiry(const Question& question, std::optional<Series::Reading> plain,
           std::ranges::count(channels_in(question.gvf.policy.value_or(1)), channels.elapsed()) > 0),
       situation_(question, channels, series),
       formula_(question.gvf, extras(question), channels, rows),
-      cascade_(situation_.lengths()),
+      // The mean amount in the rows under a condition says why they are, not what would follow.
+      cascade_(situation_.lengths(), plain_.has_value()),
       witness_(question),
       lowest_(kind_ == Kind::time_until || kind_ == Kind::chance ? 0 : kMissing),
       highest_(kind_ == Kind::time_until ? question.horizon->length / question.horizon->unit()
                : kind_ == Kind::chance   ? 1
                                          : kMissing),
       first_amount_(kMissing) {
-  const Gvf& gvf = question.gvf;
-  const Signal policy = gvf.policy.value_or(1);
-  const std::vector<std::string> actions = channels_in(policy);
+  const std::vector<std::string> actions = channels_in(question.gvf.policy.value_or(1));
   amount_is_action_ = std::ranges::any_of(
       channels_in(question.subject),
       [&](const std::string& name) { return std::ranges::count(actions, name) > 0; });
-  for (const std::string& name : channels_in(concat({gvf.cumulant, gvf.continuation, policy}))) {
+  for (const std::string& name : channels_in(question.gvf)) {
     const std::optional<Source> source = channels.find(name);
     if (source && source->label) labels_.push_back(*source);
   }
@@ -66,15 +65,14 @@ Cascade::Outlook Inquiry::follow_amount(const Series& series, const logs::Averag
                                         bool holds, Lesson& lesson, Forecast& forecast) {
   const Forecast plain = series.forecast(*plain_, averages);
   const double amount = plain_->scale * averages.cleaned(plain_->series);
-  lowest_ = std::fmin(lowest_, amount);
-  highest_ = std::fmax(highest_, amount);
+  if (!std::isnan(plain.persistence)) reach_.add(amount);
   if (std::isnan(first_amount_)) first_amount_ = amount;
   // Wild values are scored as they came, and learned from once they are tamed.
   if (!std::isnan(lesson.cumulant)) lesson.cumulant = (1 - plain.continuation) * amount;
   forecast.cumulant = plain.cumulant;
   forecast.persistence = plain.persistence;
   forecast.baseline = plain.prediction;
-  return {amount_is_action_ ? first_amount_ : amount, lowest_, highest_,
+  return {amount_is_action_ ? first_amount_ : amount, reach_.lowest(), reach_.highest(),
           holds && !condition_lags_ ? plain.prediction : kMissing};
 }
 
@@ -101,8 +99,8 @@ Forecast Inquiry::step(const Rows& rows, const Series& series, const logs::Avera
       situation_.step(extras.subspan(margins), averages, rows.moment(), learning && open && holds);
   const double answer = cascade_.step(lesson, features, outlook);
   if (!plain_) forecast.persistence = forecast.baseline = cascade_.base_rate();
-  forecast.lowest = std::fmax(lowest_, forecast.lowest);
-  forecast.highest = std::fmin(highest_, forecast.highest);
+  forecast.lowest = std::fmax(outlook.lowest, forecast.lowest);
+  forecast.highest = std::fmin(outlook.highest, forecast.highest);
   if (settled) {
     forecast.prediction = kind_ == Kind::chance && extras[event] == 1 ? 1 : 0;
     forecast.lowest = forecast.highest = forecast.prediction;
@@ -129,7 +127,7 @@ Evidence Inquiry::evidence(const Channels& channels, const Rows& rows) const {
 }
 
 void Inquiry::transfer(logs::Archive& archive) {
-  archive(situation_, cascade_, witness_, lowest_, highest_, first_amount_, open_before_);
+  archive(situation_, cascade_, witness_, reach_, first_amount_, open_before_);
 }
 
 }  // namespace erelong::asking

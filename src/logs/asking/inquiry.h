@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "logs/asking/cascade.h"
+#include "logs/asking/reach.h"
 #include "logs/asking/situation.h"
 #include "logs/asking/witness.h"
 
@@ -54,9 +55,10 @@ class Inquiry {
   Cascade cascade_;
   Witness witness_;
 
-  /// The possible answers.
+  /// The possible answers to an event; NaN for other questions.
   double lowest_;
   double highest_;
+  Reach reach_;
   double first_amount_;
   /// The last row's answer was open, and could be learned.
   bool open_before_ = false;

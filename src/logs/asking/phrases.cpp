@@ -109,6 +109,7 @@ Phrase Phrases::comparison() {
   Phrase left = sum();
   for (const auto& [symbol, op] : kComparisons) {
     if (!words_.takes(symbol)) continue;
+    refuse_label(left);
     const Phrase right = sum();
     if (words_.rest().find_first_of("<>=") == 0) {
       words_.fail("comparisons do not chain; join them with and");
@@ -116,6 +117,18 @@ Phrase Phrases::comparison() {
     return joined(left, op, op == Op::equal ? "==" : symbol, right, true);
   }
   return left;
+}
+
+void Phrases::refuse_label(const Phrase& left) {
+  const std::size_t start = words_.place();
+  const std::optional<std::string> text = words_.quoted();
+  if (text && text->find_first_of("*?[") == std::string::npos && !channels_.find_signal(*text)) {
+    words_.fail_at(start, fmt::format("{} holds numbers, not labels (--categories), and no signal "
+                                      "is named {}; {}",
+                                      left.words, logs::excerpt(*text),
+                                      suggest(*text, channels_.columns().signals)));
+  }
+  words_.go_to(start);
 }
 
 std::optional<Phrase> Phrases::label_test() {
@@ -180,7 +193,8 @@ Phrase Phrases::factor() {
 Phrase Phrases::atom() {
   const std::size_t start = words_.place();
   if (const std::optional<std::string> pattern = bare_pattern()) {
-    return signal_named(*pattern, start);
+    // A lone star means every signal, even where one is named so.
+    return signal_named(*pattern == "*" ? "**" : *pattern, start);
   }
   if (words_.takes_word("abs") && words_.takes("(")) return bracketed("abs");
   words_.go_to(start);
@@ -197,8 +211,7 @@ Phrase Phrases::atom() {
   double number = 0;
   const std::string_view digits = words_.rest().substr(0, read_number(words_.rest(), number));
   const std::optional<std::string> named = name();
-  if (named && (digits.empty() || named->size() > digits.size()))
-    return signal_named(*named, start);
+  if (named && named->size() > digits.size()) return signal_named(*named, start);
   words_.go_to(start);
   if (!digits.empty() && words_.takes(digits)) {
     return {number, std::string(digits), std::string(digits)};

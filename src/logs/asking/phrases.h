@@ -43,6 +43,8 @@ class Phrases {
   Phrase denial();
   Phrase comparison();
   std::optional<Phrase> label_test();
+  /// Throws if a text in quotes is next that can only be meant as a label.
+  void refuse_label(const Phrase& left);
   Phrase sum();
   Phrase product();
   Phrase factor();

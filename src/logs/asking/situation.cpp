@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numbers>
 #include <set>
+#include <utility>
 
 #include "gvf/node.h"
 
@@ -24,7 +25,9 @@ constexpr int kMarginFeatures = kMarginKnots.size() + 3;
 constexpr float kMarginGain = 4;
 /// In standard deviations from the mean.
 constexpr std::array kLevelKnots{-1.2, -0.6, 0.0, 0.6, 1.2};
+/// Another column may follow the action, and so be far out wherever the condition does not hold.
 constexpr double kFurthest = 6;
+constexpr double kFurthestOwn = 30;
 constexpr int kDayHarmonics = 2;
 
 /// Zero on the side of the knot where 0 lies.
@@ -59,9 +62,9 @@ void Situation::Scale::add(double value) {
   variance += (change * (value - mean) - variance) / count;
 }
 
-double Situation::Scale::standardised(double value) const {
+double Situation::Scale::standardised(double value, double furthest) const {
   if (!(variance > 0) || std::isnan(value)) return 0;
-  return std::clamp((value - mean) / std::sqrt(variance), -kFurthest, kFurthest);
+  return std::clamp((value - mean) / std::sqrt(variance), -furthest, furthest);
 }
 
 bool Situation::Scale::near(double value) const {
@@ -81,6 +84,9 @@ Situation::Situation(const Question& question, const Channels& channels, const S
     levels_.push_back({column, logs::Averages::kFeatures, hinges, true});
     taken.push_back(column);
   }
+  own_ = levels_.size();
+  // A what-if leads away from the rows seen, where a straight line is the safest guess.
+  if (gvf.policy && own_ > 0) lengths_.push_back(1 + static_cast<int>(own_));
   lengths_.push_back(length());
   add_others(question, channels, series, taken);
   has_day_ = channels.columns().clock;
@@ -112,11 +118,10 @@ void Situation::add_others(const Question& question, const Channels& channels, c
   };
   // A recent change in another column may only echo a change of action.
   const int gaps = question.gvf.policy ? 0 : 2;
-  const std::size_t own = levels_.size();
   for (int column = 0; column < channels.signals(); ++column) {
     if (wanted(column)) levels_.push_back({column, gaps, 0, question.given.has_value()});
   }
-  if (!question.given && levels_.size() > own + kMostOthers) levels_.resize(own);
+  if (!question.given && levels_.size() > own_ + kMostOthers) levels_.resize(own_);
   for (std::size_t category = 0; category < series.categories().size(); ++category) {
     for (int i = 0; wanted(series.categories()[category]) && i < Series::kLabelsPerCategory; ++i) {
       levels_.push_back({series.first_indicator(category) + i, 0, 0, question.given.has_value()});
@@ -135,6 +140,8 @@ std::span<const float> Situation::step(std::span<const double> margins,
                                        bool typical) {
   auto feature = features_.begin();
   *feature++ = kConstant;
+  auto own_level = std::exchange(feature, feature + static_cast<std::ptrdiff_t>(own_));
+  const auto own_levels_end = feature;
   for (std::size_t i = 0; i < margins.size(); ++i) {
     if (typical) margin_scales_[i].add(margins[i]);
     const double margin = std::isfinite(margins[i]) ? margins[i] : 0;
@@ -151,8 +158,9 @@ std::span<const float> Situation::step(std::span<const double> margins,
     const double value = averages.cleaned(level.series);
     if (typical) level.scale.add(value);
     familiar_ = familiar_ && (!level.must_be_familiar || level.scale.near(value));
-    const double standardised = level.scale.standardised(value);
-    *feature++ = static_cast<float>(standardised);
+    const bool own = own_level != own_levels_end;
+    const double standardised = level.scale.standardised(value, own ? kFurthestOwn : kFurthest);
+    *(own ? own_level++ : feature++) = static_cast<float>(standardised);
     feature = std::copy_n(averages.features(level.series).begin(), level.gaps, feature);
     for (int i = 0; i < level.hinges; ++i) *feature++ = hinge(standardised, kLevelKnots[i]);
   }

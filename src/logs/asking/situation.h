@@ -19,7 +19,8 @@ class Situation {
 
   /// The differences between the two sides of the question's comparisons.
   [[nodiscard]] const std::vector<Signal>& margins() const { return margin_signals_; }
-  /// The number of its own features, and then of all if there are more.
+  /// Where the features may be cut: after the levels of its own signals, after all its own, and at
+  /// the end.
   [[nodiscard]] const std::vector<int>& lengths() const { return lengths_; }
 
   /// Scales are taken from the `typical` rows only: those that are learned from.
@@ -40,7 +41,7 @@ class Situation {
     double highest = 0;
 
     void add(double value);
-    [[nodiscard]] double standardised(double value) const;
+    [[nodiscard]] double standardised(double value, double furthest) const;
     [[nodiscard]] bool near(double value) const;
     void transfer(logs::Archive& archive) { archive(count, mean, variance, lowest, highest); }
   };
@@ -62,6 +63,8 @@ class Situation {
   std::vector<Signal> margin_signals_;
   std::vector<Scale> margin_scales_;
   std::vector<Level> levels_;
+  /// How many of them are the question's own.
+  std::size_t own_ = 0;
   /// The stream may have a time of day, and its rows have been far enough apart for it to matter.
   bool has_day_ = false;
   bool slow_ = false;

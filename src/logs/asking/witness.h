@@ -11,7 +11,7 @@ namespace erelong::asking {
 /// Counts what a learned question's answers rest on, and says when that is too little.
 class Witness {
  public:
-  static constexpr std::int64_t kFewestRows = 30;
+  static constexpr std::int64_t kFewestRows = 50;
   /// Episodes, or horizons' worth of rows.
   static constexpr int kFewestEpisodes = 3;
   static constexpr std::int64_t kFewestStretches = 5;
