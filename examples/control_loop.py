@@ -1,4 +1,4 @@
-"""A thermostat that asks, at each tick, where the temperature is heading and when it will be hot."""
+"""A thermostat that asks at each tick where the temperature is heading and when it will be hot."""
 
 import numpy as np
 

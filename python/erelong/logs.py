@@ -1,4 +1,4 @@
-"""Learns from a whole log in one call: the command's `learn` and `predict`, for paths and tables."""
+"""A whole log in one call: the command's `learn` and `predict`, for paths and tables."""
 
 import importlib
 import importlib.util
@@ -46,7 +46,12 @@ def learn(log: Any, ask: Any = None, *, collect: bool = True, **settings: Any) -
 
 
 def predict(
-    model: str | os.PathLike[str], log: Any, ask: Any = None, *, collect: bool = True, **settings: Any
+    model: str | os.PathLike[str],
+    log: Any,
+    ask: Any = None,
+    *,
+    collect: bool = True,
+    **settings: Any,
 ) -> Forecasts:
     """Like `learn`, with the frozen weights of a saved model."""
     return _forecast(log, os.fspath(model), ask, collect, settings)

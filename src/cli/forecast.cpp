@@ -37,6 +37,8 @@ class Forecasting final : public Verb {
 
   int run(const Context& context) override {
     if (!settings_.learning && settings_.model.empty()) throw InputError("MODEL is empty");
+    // A live stream may never end, so its answers are its results.
+    if (settings_.log == "-" && settings_.out.empty() && !context.json) settings_.out = "-";
     if (!settings_.extra.empty() && settings_.out.empty()) {
       throw InputError("--extra adds columns to the predictions; give --out too");
     }

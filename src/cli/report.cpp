@@ -61,10 +61,14 @@ std::string shown(const Report::Table& table) {
   }
   std::string text;
   for (const auto& line : lines) {
+    std::size_t indent = 0;
     for (std::size_t i = 0; i < widths.size(); ++i) {
       text += std::holds_alternative<std::string>(table.rows.front()[i])
                   ? fmt::format("  {:<{}}", line[i], widths[i])
                   : fmt::format("  {:>{}}", line[i], widths[i]);
+      indent += 2 + widths[i];
+      const bool overflows = line[i].size() > widths[i] && i + 1 < widths.size();
+      if (overflows) text += "\n" + std::string(indent, ' ');
     }
     text.resize(text.find_last_not_of(' ') + 1);
     text += '\n';

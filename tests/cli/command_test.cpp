@@ -87,11 +87,55 @@ TEST_F(Command, PredictMatchesColumnsByName) {
   expect_bad_usage({"predict", path("m"), file("z", "a,c\n1.5,2\n")}, "needs: \"b\"");
 }
 
+TEST_F(Command, QuestionsComeFromFlagsOrTheConfigAndFollowTheHorizons) {
+  const std::string input = log("log", 0, 5);
+  const std::string config =
+      file("c.toml", "out = '-'\nask = ['avg a over 2, 3s', 'avg b over 5']");
+  ASSERT_EQ(run({"learn", input, "--config", config}), 0);
+  EXPECT_THAT(out_, StartsWith("a@2,a@3s,b@5\n"));
+  ASSERT_EQ(run({"learn", "--ask", "avg a over 7, 8", "--ask", "avg b over 9", input, "--config",
+                 config, "--horizons", "1min"}),
+            0);
+  EXPECT_THAT(out_, StartsWith("a@1min,b@1min,a@7,a@8,b@9\n"));
+}
+
+TEST_F(Command, ExtraColumnsFollowThePredictions) {
+  const std::string input = log("log", 0, 5);
+  ASSERT_EQ(
+      run({"learn", input, "--ask", "avg a over 2", "--out", "-", "--extra", "surprise,bands"}), 0);
+  EXPECT_THAT(out_, StartsWith("a@2,a@2 low,a@2 high,surprise changed,surprise unlike\n20.1,"));
+  expect_bad_usage({"learn", input, "--out", "-", "--extra", "band"}, "bands");
+  expect_bad_usage({"learn", input, "--extra", "bands"}, "--out");
+}
+
+TEST_F(Command, TheSummarySaysWhyAQuestionIsDeclined) {
+  ASSERT_EQ(run({"learn", log("log", 0, 200), "--ask", "never: time until a > 99 within 9"}), 0);
+  EXPECT_THAT(out_, HasSubstr("declined:\n  never"));
+}
+
+TEST_F(Command, ManyQuestionsShareLinesAndJsonHasThemAll) {
+  Names arguments{"learn", "plant", "--steps", "50", "--horizons", "2,3,4,5,6"};
+  ASSERT_EQ(run(arguments), 0);
+  EXPECT_THAT(out_, HasSubstr("Outflow (L/s)@2,3,4,5 "));
+  arguments.emplace_back("--json");
+  ASSERT_EQ(run(arguments), 0);
+  EXPECT_THAT(out_, HasSubstr(R"("question": "Outflow (L/s)@3")"));
+}
+
+TEST_F(Command, PredictAnswersOnlyWhatFollowsFromTheModel) {
+  const std::string input = log("log", 0, 50);
+  ASSERT_EQ(run({"learn", input, "--save", path("m"), "--reference", "60"}), 0);
+  EXPECT_EQ(run({"predict", path("m"), input, "--ask", "avg a - b over 4"}), 0);
+  expect_bad_usage({"predict", path("m"), input, "--ask", "avg a over 5"}, "learned");
+  expect_bad_usage({"learn", input, "--resume", path("m"), "--reference", "70"}, "has 60");
+}
+
 TEST_F(Command, AFailedRunLeavesOldFilesAsTheyWere) {
   const std::string predictions = file("p", "old");
   const std::string model = file("m", "older");
   const std::string bad = file("bad", read_file(log("bad", 0, 50)) + "time,b,a\n");
-  expect_bad_usage({"learn", bad, "--out", predictions, "--save", model}, "line 52");
+  expect_bad_usage({"learn", bad, "--out", predictions, "--save", model, "--report", path("r")},
+                   "line 52");
   EXPECT_EQ(read_file(predictions), "old");
   EXPECT_EQ(read_file(model), "older");
   EXPECT_EQ(folder_.entries(), 3);
@@ -109,6 +153,9 @@ TEST_F(Command, OutputsMayNotReplaceInputsOrEachOther) {
   expect_bad_usage({"learn", input, "--out", path("link")}, "would overwrite the log");
   expect_bad_usage({"learn", input, "--save", input}, "would overwrite the log");
   expect_bad_usage({"learn", input, "--out", path("x"), "--save", path("./x")}, "the model");
+  expect_bad_usage({"learn", input, "--report", input}, "would overwrite the log");
+  expect_bad_usage({"learn", input, "--report", path("x"), "--out", path("x")}, "the predictions");
+  expect_bad_usage({"learn", path("absent"), "--report", path("no/r")}, "cannot write");
   // The path is refused before the log is so much as opened.
   expect_bad_usage({"learn", path("absent"), "--save", path("no/m")}, "cannot write");
 }

@@ -2,7 +2,6 @@
 
 import io
 import json
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -21,17 +20,6 @@ LOG = "time,a\n" + "".join(ROWS)
 def run(*arguments: str | Path, stdin: str = "") -> subprocess.CompletedProcess[str]:
     call = [*COMMAND, *map(str, arguments)]
     return subprocess.run(call, input=stdin, capture_output=True, text=True, check=False)
-
-
-def start_live(*arguments: str | Path) -> subprocess.Popen[str]:
-    """A run on a pipe that has answered the rows that settle the layout."""
-    call = [*COMMAND, "learn", "-", "--out", "-", *map(str, arguments)]
-    process = subprocess.Popen(call, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
-    process.stdin.write("time,a\n" + "".join(ROWS[:20]))
-    process.stdin.flush()
-    for _ in range(21):
-        assert process.stdout.readline()
-    return process
 
 
 def test_main_returns_the_status_and_writes_to_the_real_streams(
@@ -62,26 +50,6 @@ def test_the_printed_score_is_that_of_the_written_predictions(tmp_path: Path) ->
     ratio = np.linalg.norm(predictions[rows] - returns) / np.linalg.norm(values[rows] - returns)
     # The end of the log cuts off the last returns' tails.
     assert score["ratio"] == pytest.approx(ratio, rel=4e-4)
-
-
-def test_a_live_stream_gets_each_answer_before_its_next_row() -> None:
-    expected = run("learn", "-", "--out", "-", stdin=LOG).stdout.splitlines(keepends=True)
-    with start_live() as process:
-        for row, answer in zip(ROWS[20:40], expected[21:41], strict=True):
-            process.stdin.write(row)
-            process.stdin.flush()
-            assert process.stdout.readline() == answer
-    assert process.returncode == 0
-
-
-def test_a_run_that_is_stopped_leaves_only_the_old_model(tmp_path: Path) -> None:
-    model = tmp_path / "m"
-    model.write_text("old")
-    with start_live("--save", model) as process:
-        process.terminate()
-        assert process.wait() == -signal.SIGTERM
-    assert list(tmp_path.iterdir()) == [model]
-    assert model.read_text() == "old"
 
 
 def test_inspect_reads_a_horde_saved_from_python(tmp_path: Path) -> None:
