@@ -242,6 +242,10 @@ void bind_rows(nb::class_<Forecaster>& type) {
           },
           "signals"_a, "ask"_a = nb::none(), nb::kw_only(), "horizons"_a = nb::none(),
           "categories"_a = std::vector<std::string>(), "clock"_a = false, "surprise"_a,
+          nb::sig(
+              "def __init__(self, signals: collections.abc.Sequence[str], ask: object = None, *, "
+              "horizons: object = None, categories: collections.abc.Sequence[str] = (), "
+              "clock: bool = False, **surprise: float) -> None"),
           "`ask` is words, a Gvf, a list of those or a dict from names to words. `horizons` asks "
           "for every signal's average. With `clock`, rows come with a time and horizons may be "
           "times.")

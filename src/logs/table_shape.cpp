@@ -215,7 +215,10 @@ std::optional<TableShape> find_table(std::span<const Line> lines, const ShapeHin
   std::optional<TableShape> best;
   for (const char separator : kSeparators) {
     const std::optional<TableShape> shape = Search(lines, hints, separator).run();
-    if (shape && (!best || shape->fit > best->fit)) best = shape;
+    // Blanks cut at tabs too, and find one value more in each date with a time.
+    const bool rivals_tabs =
+        separator == kBlanks && best && best->separator == '\t' && best->width > 1;
+    if (shape && (!best || shape->fit > best->fit + (rivals_tabs ? 0.15 : 0))) best = shape;
   }
   return best;
 }

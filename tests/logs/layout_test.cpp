@@ -5,6 +5,13 @@ namespace {
 
 using testing::HasSubstr;
 
+TEST(Layout, TabsSeparateEvenWhereBlanksWouldFindMoreValues) {
+  const ReadLog log = read_log(
+      "Stamp\tFlow (L/s)\tTemp\tMode\n2024-03-15 10:00:00\t1.5\t3\trun\n"
+      "2024-03-15 10:01:00\t1.25\t2\trun\n");
+  EXPECT_EQ(log.names, (Names{"Flow (L/s)", "Temp"}));
+}
+
 TEST(Layout, EverySpellingOfATableGivesTheSameNumbers) {
   const std::vector<std::string> spellings{
       "time,a,b\n0,1.5,-2\n1,2.25,4\n2,0.5,3\n",
