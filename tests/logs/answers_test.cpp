@@ -131,23 +131,35 @@ TEST(Answers, ALoggedConfounderDoesNotPassForAnEffect) {
   EXPECT_LT(std::sqrt(squares), 0.15);
 }
 
-TEST(Answers, AWhatIfReachesSpeedsThatTheLogNeverDid) {
-  // The driver changes action at random in every row, and so never gets near the top speed of 2.
+/// The error over the last quarter of a drive, whose action is drawn anew with the chance
+/// `switching` in each row. The truth averages 1.45.
+double error_on_drive(double switching, int rows) {
   Forecaster forecaster({.signals = {"Speed", "Drive"}, .clock = true},
                         {"avg Speed over 1s if Drive == 1"});
   Random random(8);
   const double fading = std::exp(-0.1);
   double speed = 0;
+  double drive = 0;
   double squares = 0;
-  for (int t = 0; t < 20'000; ++t) {
-    const double drive = random.below(3) - 1;
+  for (int t = 0; t < rows; ++t) {
+    if (random.uniform() < switching) drive = random.below(3) - 1;
     const double answer = forecaster.learn(Numbers{speed, drive}, {.elapsed = 0.1})[0];
     const double truth = 2 + (speed - 2) * (1 - fading) * 0.8 / (1 - 0.8 * fading);
-    if (t >= 15'000) squares += std::pow(answer - truth, 2) / 5000;
+    if (4 * t >= 3 * rows && !std::isnan(answer)) squares += 4 * std::pow(answer - truth, 2) / rows;
     speed = 0.8 * speed + 0.4 * drive + 0.05 * random.normal();
   }
-  // The truth averages 1.45, and the speed after rows under the condition 0.4.
-  EXPECT_LT(std::sqrt(squares), 0.15);
+  EXPECT_FALSE(std::isnan(forecaster.predictions()[0]));
+  return std::sqrt(squares);
+}
+
+TEST(Answers, AWhatIfReachesSpeedsThatTheLogNeverDid) {
+  // The speed after rows under the condition averages 0.4, and never nears the top speed of 2.
+  EXPECT_LT(error_on_drive(1, 4000), 0.08);
+}
+
+TEST(Answers, AWhatIfIsRightFarFromTheRowsUnderItsCondition) {
+  // The driver keeps to an action for long, so those rows are nearly all at the top speed.
+  EXPECT_LT(error_on_drive(0.05, 4000), 0.08);
 }
 
 TEST(Answers, NextPutsTheActionInTheRowThatItBroughtAbout) {

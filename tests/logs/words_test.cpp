@@ -112,6 +112,9 @@ TEST(Words, FaultsAreGivenWithTheirPlaceAndTheirCure) {
   expect_unread("chance Motor* > 1 before T* > 1", "second pattern");
   expect_unread("avg " + std::string(5000, '(') + "Temp", "nests more than");
   expect_unread("avg " + std::string(5000, '-') + "Temp", "nests more than");
+  std::string many = "avg * over 1";
+  for (int i = 0; i < 5000; ++i) many += ", 2";
+  expect_unread(many, "it stands for over");
   expect_unread("cumulant Tmp, continuation 0.5", R"(did you mean "Temp"?)");
   expect_unread("cumulant state(), continuation 0.5", "no meaning on a log");
   expect_unread("cumulant Temp, continuation 1", "[0, 1)");

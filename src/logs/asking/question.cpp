@@ -33,7 +33,7 @@ struct Topic {
 class Sentence {
  public:
   Sentence(std::string_view text, const Channels& channels)
-      : words_(text), phrases_(words_, channels), channels_(channels) {
+      : words_(text), phrases_(words_, channels), channels_(channels), bytes_(text.size()) {
     if (text.size() > kMaxTextBytes) {
       words_.fail(fmt::format("it is longer than {} bytes", kMaxTextBytes));
     }
@@ -53,9 +53,6 @@ class Sentence {
     }
     if (!words_.ended())
       words_.fail(policy_ || given_ ? "expected the end" : "expected if or the end");
-    if (topics_.size() * horizons_.size() > kMaxQuestions) {
-      words_.fail_at(0, fmt::format("it stands for over {} questions", kMaxQuestions));
-    }
     std::vector<Question> questions;
     for (const Topic& topic : topics_) {
       for (const std::optional<Horizon>& horizon : horizons_) {
@@ -66,6 +63,13 @@ class Sentence {
   }
 
  private:
+  /// Each question keeps its own words, so long ones count as several.
+  void check_size(std::size_t questions) {
+    constexpr std::size_t kUsualBytes = 500;
+    const std::size_t most = kMaxQuestions / (1 + bytes_ / kUsualBytes);
+    if (questions > most) words_.fail_at(0, fmt::format("it stands for over {} questions", most));
+  }
+
   void read_name() {
     const std::size_t start = words_.place();
     std::optional<std::string> name = words_.quoted();
@@ -103,7 +107,7 @@ class Sentence {
         if (kind_ == Kind::chance && words_.takes_word("before"))
           topic.rival = phrases_.condition();
         topics_.push_back(std::move(topic));
-        if (topics_.size() > kMaxQuestions) words_.fail("it stands for too many questions");
+        check_size(topics_.size());
       });
     } while (kind_ <= Kind::total && words_.takes(","));
   }
@@ -118,6 +122,7 @@ class Sentence {
     }
     do {
       horizons_.emplace_back(read_horizon());
+      check_size(topics_.size() * horizons_.size());
     } while (words_.takes(","));
   }
 
@@ -252,6 +257,7 @@ class Sentence {
   Words words_;
   Phrases phrases_;
   const Channels& channels_;
+  std::size_t bytes_;
 
   std::string name_;
   Kind kind_ = Kind::average;

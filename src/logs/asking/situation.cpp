@@ -25,9 +25,7 @@ constexpr int kMarginFeatures = kMarginKnots.size() + 3;
 constexpr float kMarginGain = 4;
 /// In standard deviations from the mean.
 constexpr std::array kLevelKnots{-1.2, -0.6, 0.0, 0.6, 1.2};
-/// Another column may follow the action, and so be far out wherever the condition does not hold.
 constexpr double kFurthest = 6;
-constexpr double kFurthestOwn = 30;
 constexpr int kDayHarmonics = 2;
 
 /// Zero on the side of the knot where 0 lies.
@@ -72,7 +70,15 @@ bool Situation::Scale::near(double value) const {
   return !(value < lowest - slack || value > highest + slack);
 }
 
-Situation::Situation(const Question& question, const Channels& channels, const Series& series) {
+double Situation::Level::straight(double value, bool typical) {
+  constexpr double kRows = 30;
+  constexpr double kFurthestStraight = 1000;
+  if (typical && (first_scale.count < kRows || first_scale.variance == 0)) first_scale.add(value);
+  return first_scale.standardised(value, kFurthestStraight);
+}
+
+Situation::Situation(const Question& question, const Channels& channels, const Series& series)
+    : has_policy_(question.gvf.policy.has_value()) {
   const Gvf& gvf = question.gvf;
   find_margins(gvf, channels);
   margin_scales_.resize(margin_signals_.size());
@@ -86,7 +92,7 @@ Situation::Situation(const Question& question, const Channels& channels, const S
   }
   own_ = levels_.size();
   // A what-if leads away from the rows seen, where a straight line is the safest guess.
-  if (gvf.policy && own_ > 0) lengths_.push_back(1 + static_cast<int>(own_));
+  if (has_policy_ && own_ > 0) lengths_.push_back(1 + static_cast<int>(own_));
   lengths_.push_back(length());
   add_others(question, channels, series, taken);
   has_day_ = channels.columns().clock;
@@ -117,7 +123,7 @@ void Situation::add_others(const Question& question, const Channels& channels, c
            (!given || std::ranges::find(*given, channels.names()[column]) != given->end());
   };
   // A recent change in another column may only echo a change of action.
-  const int gaps = question.gvf.policy ? 0 : 2;
+  const int gaps = has_policy_ ? 0 : 2;
   for (int column = 0; column < channels.signals(); ++column) {
     if (wanted(column)) levels_.push_back({column, gaps, 0, question.given.has_value()});
   }
@@ -158,9 +164,10 @@ std::span<const float> Situation::step(std::span<const double> margins,
     const double value = averages.cleaned(level.series);
     if (typical) level.scale.add(value);
     familiar_ = familiar_ && (!level.must_be_familiar || level.scale.near(value));
+    const double standardised = level.scale.standardised(value, kFurthest);
     const bool own = own_level != own_levels_end;
-    const double standardised = level.scale.standardised(value, own ? kFurthestOwn : kFurthest);
-    *(own ? own_level++ : feature++) = static_cast<float>(standardised);
+    *(own ? own_level++ : feature++) =
+        static_cast<float>(own && has_policy_ ? level.straight(value, typical) : standardised);
     feature = std::copy_n(averages.features(level.series).begin(), level.gaps, feature);
     for (int i = 0; i < level.hinges; ++i) *feature++ = hinge(standardised, kLevelKnots[i]);
   }
@@ -179,7 +186,7 @@ std::span<const float> Situation::step(std::span<const double> margins,
 
 void Situation::transfer(logs::Archive& archive) {
   for (Scale& scale : margin_scales_) archive(scale);
-  for (Level& level : levels_) archive(level.scale);
+  for (Level& level : levels_) archive(level.scale, level.first_scale);
   archive(slow_);
 }
 

@@ -53,6 +53,11 @@ class Situation {
     int hinges;
     bool must_be_familiar;
     Scale scale{};
+    Scale first_scale{};
+
+    /// The value on the scale of the first rows. A scale that went on moving would bend the line
+    /// along which a what-if reaches far from the typical rows.
+    double straight(double value, bool typical);
   };
 
   void find_margins(const Gvf& gvf, const Channels& channels);
@@ -60,6 +65,7 @@ class Situation {
                   const std::vector<int>& taken);
   [[nodiscard]] int length() const;
 
+  bool has_policy_;
   std::vector<Signal> margin_signals_;
   std::vector<Scale> margin_scales_;
   std::vector<Level> levels_;
