@@ -22,6 +22,13 @@ class BandTracker {
   void open(double prediction, const Band& given, bool scored);
   /// Drops the bands whose returns are still open.
   void cut();
+  /// Asks the processor for the probes that the next row will touch. Unless this is inlined, GCC
+  /// drops the call as having no effect.
+  [[gnu::always_inline]] void prefetch() const {
+    for (const std::size_t index : {std::size_t{0}, early_, size_}) {
+      __builtin_prefetch(&probes_[(first_ + index) % kCapacity]);
+    }
+  }
   void forget_coverage() { judged_ = missed_ = 0; }
 
   /// NaN while no band is judged.

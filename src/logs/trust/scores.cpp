@@ -28,6 +28,13 @@ struct Scores::Question {
     return std::abs(value - other) < 4e-15 * std::abs(other) ? 0 : value - other;
   }
 
+  /// Asks the processor for the fields before the band's probes.
+  [[gnu::always_inline]] void prefetch() const {
+    for (int offset = 0; offset < 448; offset += 64) {
+      __builtin_prefetch(reinterpret_cast<const char*>(this) + offset);
+    }
+  }
+
   void cut() {
     if (std::isnan(last)) return;
     last = Forecast::kNone;
@@ -106,6 +113,11 @@ void Scores::add(std::span<const Forecast> row, bool cut) {
   }
   const bool scored = rows_++ >= kWarmUpRows;
   for (std::size_t i = 0; i < row.size(); ++i) {
+    // Thousands of questions do not fit in the cache, and lie too far apart for it to guess them.
+    if (i + 4 < row.size()) {
+      questions_[i + 4].prefetch();
+      questions_[i + 2].bands.prefetch();
+    }
     if (cut || row[i].cut) questions_[i].cut();
     bands_[i] = questions_[i].add(row[i], scored);
   }
