@@ -31,7 +31,7 @@ class Cycle {
  public:
   /// How far ahead the usual changes are summed, in hours.
   static constexpr std::array<double, 3> kReaches{1, 4, 24};
-  static constexpr int kTrails = 3;
+  static constexpr int kTrails = kHours == kHoursInDay ? 3 : 2;
   static constexpr int kFeatures = kReaches.size() + kTrails;
 
   void add(const Passage& passage, double change, const Rates& rates, bool learning);

@@ -43,6 +43,14 @@ class Gate {
   /// The value that waits, or NaN.
   [[nodiscard]] double waiting() const { return waiting_; }
 
+  /// Where the signal will be if a value waits. It may well have stepped to that value, but after
+  /// a spike of much the same size, a return is as likely.
+  [[nodiscard]] double guess(double last) const {
+    const double jump = std::abs(waiting_ - last);
+    const bool has_precedent = jump <= kFence * dropped_[0] && dropped_[0] <= kFence * jump;
+    return has_precedent ? (last + waiting_) / 2 : waiting_;
+  }
+
   void transfer(Archive& archive) {
     archive(waiting_, largest_, dropped_[0], dropped_[1], rows_since_drop_);
   }

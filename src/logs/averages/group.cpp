@@ -18,13 +18,16 @@ constexpr LeastSquares kRecentRule{.ridge = 10, .forgetting = 1.0 / 250, .cautio
 constexpr LeastSquares kLastingRule{.ridge = 30, .forgetting = 1.0 / 8000, .caution = 1};
 constexpr LeastSquares kJointRule{.ridge = 100, .forgetting = 1.0 / 8000, .caution = 1};
 constexpr int kRecentFeatures = 3;
-constexpr int kCycleFeatures = Cycle<kHoursInDay>::kFeatures;
-constexpr int kLastingFeatures = kRecentFeatures + 4 + 2 + 2 * kCycleFeatures;
+constexpr int kDayFeatures = Cycle<kHoursInDay>::kFeatures;
+constexpr int kLastingFeatures =
+    kRecentFeatures + 4 + 2 + kDayFeatures + Cycle<kHoursInWeek>::kFeatures;
 constexpr int kJointFeatures = 3;
 
 /// The learners err towards zero, and the mix can only shrink them, so they are stretched first.
 constexpr double kStretch = 1.25;
-constexpr int kRowsPerExchange = 4;
+constexpr int kRowsPerExchange = 8;
+constexpr int kExchangesAtJump = 3;
+constexpr double kJump = 8;
 constexpr int kRowsPerFade = 32;
 /// The mix remembers this many rows, or this many horizons if that is longer.
 constexpr double kMixRows = 4000;
@@ -146,17 +149,17 @@ void Group::learn(const Row& row, Target& target) {
 
   // These stay zero in a log of under half a day, and so cost the rule nothing.
   std::fill(x, features.end(), 0.0F);
-  const auto add_cycle = [&](auto& cycle, auto place) {
+  const auto add_cycle = [&]<int kHours>(Cycle<kHours>& cycle, auto place) {
     cycle.add(row.passage, past.change(), source.timed ? row.by_time : row.by_rows, row.learning);
     if (!cycle.ready()) return;
-    std::array<double, kCycleFeatures> amounts{};
+    std::array<double, Cycle<kHours>::kFeatures> amounts{};
     cycle.write(row.passage, amounts);
     std::ranges::transform(amounts, place, [&](double amount) { return source.scaled(amount); });
   };
   if (row.passage.has_clock) {
     if (target.day.ready()) std::ranges::copy(row.daytime, x);
     add_cycle(target.day, x + 2);
-    add_cycle(target.week, x + 2 + kCycleFeatures);
+    add_cycle(target.week, x + 2 + kDayFeatures);
   }
   if (!past.present()) learner_->leave_out(target.features, kLastingFeatures);
 }
@@ -169,6 +172,9 @@ void Group::answer(const Row& row, const Target& target, std::span<double> predi
   const double lowest = past.lowest();
   const double highest = past.highest();
   const bool counts = row.learning && past.present();
+  // After a jump the old weights are suddenly wrong, and cannot wait for their turn.
+  const bool jumped = std::abs(past.change()) > kJump * past.volatility();
+  const int exchanges = jumped ? kExchangesAtJump : row.number % kRowsPerExchange == 0;
   Mix::Answers answers{};
   for (int span = 0; span < kSpans; ++span) answers[span] = -past.above(span);
 
@@ -191,7 +197,7 @@ void Group::answer(const Row& row, const Target& target, std::span<double> predi
     if (row.learning) {
       mix.observe(past.change(), row.continuations[asked.horizon]);
       if (counts) mix.add(answers);
-      if (row.number % kRowsPerExchange == 0) mix.improve();
+      for (int done = 0; done < exchanges; ++done) mix.improve();
       if (row.number % kRowsPerFade == 0) {
         const Horizon& horizon = asked.average.horizon;
         const double rows = horizon.timed ? horizon.length / row.period : horizon.length;
@@ -199,10 +205,8 @@ void Group::answer(const Row& row, const Target& target, std::span<double> predi
       }
     }
 
-    // A value that may be wild may as well be a real step, so the answer is to stay at it.
     const auto in_range = [&](double residual) {
-      return std::isnan(past.waiting()) ? std::min(std::max(lowest, level + residual), highest)
-                                        : past.waiting();
+      return past.in_doubt() ? past.guess() : std::min(std::max(lowest, level + residual), highest);
     };
     predictions[asked.index] = in_range(mix.answer(answers, counts));
     baselines[asked.index] = in_range(mix.baseline(answers, counts));

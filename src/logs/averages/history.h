@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <limits>
 
@@ -28,8 +29,9 @@ class History {
   [[nodiscard]] bool present() const { return present_; }
   /// The last value let in, or NaN.
   [[nodiscard]] double level() const { return level_; }
-  /// A value that may be wild, or NaN.
-  [[nodiscard]] double waiting() const { return gate_.waiting(); }
+  /// The last value may be wild, and has not been let in. `guess` is then the best answer.
+  [[nodiscard]] bool in_doubt() const { return !std::isnan(gate_.waiting()); }
+  [[nodiscard]] double guess() const { return gate_.guess(level_); }
   /// How far the level moved in this row.
   [[nodiscard]] double change() const { return change_; }
   /// The level less a moving average. It is kept as such, so that an offset costs no precision.

@@ -19,7 +19,14 @@ void scale(Mix::Answers& numbers, double factor) {
 
 }  // namespace
 
+void Mix::Returns::observe(double change, double continuation) {
+  square += change * (2 * trace + change * overlap);
+  trace = continuation * (trace + change * overlap);
+  overlap *= continuation * continuation;
+}
+
 void Mix::observe(double change, double continuation) {
+  returns_.observe(change, continuation);
   add_multiple(products_, change, traces_);
   scale(traces_, continuation);
   const auto follow = [&](auto& blend) {
@@ -31,6 +38,8 @@ void Mix::observe(double change, double continuation) {
 }
 
 void Mix::add(const Answers& answers) {
+  returns_.rows += 1;
+  returns_.overlap += 1;
   const Answers copy = answers;
   add_multiple(traces_, 1, copy);
 #pragma GCC unroll 8
@@ -56,18 +65,23 @@ void Mix::fade(double factor) {
   scale(products_, factor);
   scale(traces_, factor);
   for (double* sum :
-       {&all_.square, &all_.product, &all_.trace, &plain_.square, &plain_.product, &plain_.trace}) {
+       {&returns_.rows, &returns_.square, &returns_.trace, &returns_.overlap, &all_.square,
+        &all_.product, &all_.trace, &plain_.square, &plain_.product, &plain_.trace}) {
     *sum *= factor;
   }
 }
 
 void Mix::clear_traces() {
   traces_ = {};
-  all_.trace = plain_.trace = 0;
+  all_.trace = plain_.trace = returns_.trace = returns_.overlap = 0;
 }
 
-double Mix::answer(const Answers& answers, bool counts) { return all_.answer(answers, counts); }
-double Mix::baseline(const Answers& answers, bool counts) { return plain_.answer(answers, counts); }
+double Mix::answer(const Answers& answers, bool counts) {
+  return all_.answer(answers, counts, returns_);
+}
+double Mix::baseline(const Answers& answers, bool counts) {
+  return plain_.answer(answers, counts, returns_);
+}
 
 /// Moves weight from the expert with the steepest loss to that with the least, as far as pays.
 template <int kCount>
@@ -100,9 +114,9 @@ void Mix::Blend<kCount>::exchange(const Mix& mix) {
 }
 
 template <int kCount>
-double Mix::Blend<kCount>::answer(const Answers& answers, bool counts) {
-  // The returns of the latest answers are not all in yet, so the record understates.
-  constexpr double kAllowance = 1.1;
+double Mix::Blend<kCount>::answer(const Answers& answers, bool counts, const Returns& returns) {
+  // The record is of younger weights, and its latest returns are not all in, so it understates.
+  constexpr double kAllowance = 1.0 / 3;
   double mixed = 0;
 #pragma GCC unroll 8
   for (int i = 0; i < kCount; ++i) mixed += weights[i] * answers[i];
@@ -111,8 +125,12 @@ double Mix::Blend<kCount>::answer(const Answers& answers, bool counts) {
     square = with_this;
     trace += mixed;
   }
-  const double earned = kAllowance * product;
-  return earned >= with_this ? mixed : (earned > 0 ? mixed * (earned / with_this) : 0);
+  const double earned = std::min(product + kAllowance * with_this, with_this);
+  if (earned <= 0 || returns.rows == 0) return 0;
+  // Neighbouring returns overlap, so a long horizon has few independent ones. What the answers
+  // leave unexplained, over that number, is the part of their size that chance would give.
+  const double chance = std::max(returns.square - with_this, 0.0) * returns.overlap / returns.rows;
+  return mixed * (earned / (with_this + chance));
 }
 
 template <int kCount>
@@ -126,7 +144,7 @@ void Mix::transfer(Archive& archive) {
     for (double& square : squares_[i]) archive(square);
     archive(products_[i], traces_[i]);
   }
-  archive(all_, plain_);
+  archive(all_, plain_, returns_.rows, returns_.square, returns_.trace, returns_.overlap);
 }
 
 }  // namespace erelong::logs::averaging

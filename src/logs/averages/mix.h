@@ -35,12 +35,24 @@ class Mix {
   void transfer(Archive& archive);
 
  private:
+  /// Sums over all rows of the return so far, G.
+  struct Returns {
+    void observe(double change, double continuation);
+
+    double rows = 0;
+    /// Σ G².
+    double square = 0;
+    /// Σ d G and Σ d², where d is the discount from a row to now.
+    double trace = 0;
+    double overlap = 0;
+  };
+
   /// Weights for the first experts, and the same three sums for the answers that they really gave.
   /// Weights fit the past better than they predicted it, so an answer shrinks as that record says.
   template <int kCount>
   struct Blend {
     void exchange(const Mix& mix);
-    double answer(const Answers& answers, bool counts);
+    double answer(const Answers& answers, bool counts, const Returns& returns);
     void transfer(Archive& archive);
 
     std::array<double, kCount> weights{};
@@ -54,6 +66,7 @@ class Mix {
   std::array<Answers, kExperts> squares_{};
   Answers products_{};
   Answers traces_{};
+  Returns returns_;
   Blend<kExperts> all_;
   Blend<kSpans> plain_;
 };
