@@ -149,7 +149,7 @@ ForecastJob::Parts ForecastJob::load(LogSource source) const {
   }
   loaded.restart();
   LogOptions reading = settings_.reading;
-  reading.required = loaded.columns().signals;
+  reading.required = required_signals(loaded.columns());
   return {LogReader(std::move(source), reading), std::move(loaded)};
 }
 

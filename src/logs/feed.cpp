@@ -52,6 +52,13 @@ Columns columns_of(const LogReader& reader) {
   return columns;
 }
 
+std::vector<std::string> required_signals(const Columns& columns) {
+  const asking::Channels channels(columns);
+  std::vector<std::string> names = columns.signals;
+  std::erase_if(names, [&](const std::string& name) { return channels.find_category(name); });
+  return names;
+}
+
 LogFeed::LogFeed(const LogReader& reader, Forecaster& forecaster)
     : reader_(&reader), forecaster_(&forecaster) {
   const asking::Channels offered(columns_of(reader));
@@ -60,7 +67,8 @@ LogFeed::LogFeed(const LogReader& reader, Forecaster& forecaster)
   std::vector<std::string> absent;
   for (const std::string& name : wanted.columns().signals) {
     signals_.push_back(offered.find_signal(name).value_or(-1));
-    if (signals_.back() < 0) absent.push_back(name);
+    const bool has_labels = wanted.find_category(name) && offered.find_category(name);
+    if (signals_.back() < 0 && !has_labels) absent.push_back(name);
   }
   if (!absent.empty()) {
     throw InputError(
@@ -82,7 +90,7 @@ LogFeed::LogFeed(const LogReader& reader, Forecaster& forecaster)
 
 void LogFeed::take(const LogRow& row) {
   auto value = values_.begin();
-  for (const int place : signals_) *value++ = row.signals[place];
+  for (const int place : signals_) *value++ = place < 0 ? logs::kMissing : row.signals[place];
   for (std::size_t i = 0; i < categories_.size(); ++i, ++value) {
     Category& category = categories_[i];
     // A column that began empty may have become a signal.

@@ -195,6 +195,12 @@ TEST(LogFeed, MatchesColumnsAndLabelsByNameHoweverLateTheyTurnUp) {
   }
   EXPECT_NEAR(forecaster.predictions()[0], 9.1, 0.1);
 
+  LogReader later(LogSource::text("Speed,Gear,Late\n2.1,low,20.5\n2.3,high,20.7\n"),
+                  {.required = required_signals(forecaster.columns())});
+  LogFeed frozen(later, forecaster);
+  frozen.predict(*later.next());
+  EXPECT_EQ(frozen.values()[3], forecaster.label("Gear", "low"));
+
   Forecaster labelled({{"Speed"}, {"Gear"}}, {"avg Gear == high over 1"});
   LogReader other(LogSource::text("Gear,Speed\nlow,1.5\nhigh,2.5\n"));
   LogFeed swapped(other, labelled);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <vector>
 
 #include "erelong/logs/forecaster.h"
@@ -10,6 +11,8 @@ namespace erelong {
 
 /// What a log offers to a Forecaster.
 Columns columns_of(const LogReader& reader);
+/// For `LogOptions::required`: the signals, less those that began empty and may hold labels.
+std::vector<std::string> required_signals(const Columns& columns);
 
 /// Gives a log's rows to a Forecaster, matching columns and labels by name.
 ///
@@ -43,7 +46,7 @@ class LogFeed {
   const LogReader* reader_;
   Forecaster* forecaster_;
   bool clock_;
-  /// Where each of the forecaster's signals stands among the log's.
+  /// Where each of the forecaster's signals stands among the log's, or -1.
   std::vector<int> signals_;
   std::vector<Category> categories_;
   std::vector<double> values_;
