@@ -1,27 +1,6 @@
-// This replaces the global allocator, so it is a program of its own.
-
-#include <atomic>
-#include <cstdlib>
-
+#include "base/allocations.h"
 #include "erelong/linear/features.h"
 #include "linear/random_stream.h"
-
-namespace {
-std::atomic<std::int64_t> allocations{0};
-}
-
-[[gnu::noinline]] void* operator new(std::size_t size) {
-  ++allocations;
-  return std::malloc(size);
-}
-[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
-[[gnu::noinline]] void operator delete(void* memory, std::size_t /*size*/) noexcept {
-  std::free(memory);
-}
-// The standard library's temporary buffers come from this form.
-void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
-  return operator new(size);
-}
 
 namespace erelong {
 namespace {
