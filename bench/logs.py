@@ -80,7 +80,8 @@ def number(cell: str) -> float:
 
 def read(path: Path) -> dict[str, Table]:
     with path.open(newline="", encoding="utf-8-sig") as file:
-        separator = max(",;\t ", key=file.readline().replace(", ", ",").count)
+        header = file.readline()
+        separator = next((mark for mark in "\t;," if mark in header), " ")
         file.seek(0)
         names, *rows = filter(None, csv.reader(file, delimiter=separator))
     table = np.array([[number(cell) for cell in row] for row in rows])

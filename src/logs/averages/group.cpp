@@ -32,6 +32,7 @@ constexpr int kRowsPerFade = 32;
 /// The mix remembers this many rows, or this many horizons if that is longer.
 constexpr double kMixRows = 4000;
 constexpr double kMixHorizons = 100;
+constexpr int kFirstRows = 2 * kRowsPerFade;
 
 /// G(t) − c(t) is a GVF, whose cumulant is the change in c and whose continuation is that of G.
 /// That change is the signal at `start`, and the continuations follow it.
@@ -201,7 +202,10 @@ void Group::answer(const Row& row, const Target& target, std::span<double> predi
       if (row.number % kRowsPerFade == 0) {
         const Horizon& horizon = asked.average.horizon;
         const double rows = horizon.timed ? horizon.length / row.period : horizon.length;
-        mix.fade(1 - kRowsPerFade / std::max(kMixRows, kMixHorizons * rows));
+        // What was answered from the first few rows says little about the experts.
+        const double memory =
+            row.number <= kFirstRows ? kFirstRows : std::max(kMixRows, kMixHorizons * rows);
+        mix.fade(1 - kRowsPerFade / memory);
       }
     }
 
