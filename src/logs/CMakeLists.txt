@@ -12,6 +12,7 @@ erelong_part(logs
     asking/rows.cpp
     asking/series.cpp
     asking/situation.cpp
+    asking/tally.cpp
     asking/witness.cpp
     asking/words.cpp
     averages.cpp

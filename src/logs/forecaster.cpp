@@ -76,6 +76,7 @@ struct Forecaster::State {
 
     // Nothing below throws.
     averages.step(series.step(rows), rows.moment(), learning);
+    series.settle(averages);
     for (const auto& [place, reading] : readings) {
       learned_forecasts[place] = series.forecast(reading, averages);
     }
@@ -91,12 +92,12 @@ struct Forecaster::State {
     return predictions;
   }
 
-  void ask(std::vector<Ask> given, double period) {
+  void ask(std::vector<Ask> given, asking::Sampling sampling) {
     std::vector<Question> questions = parse_questions(given, channels.columns());
-    mixes = asking::find_mixes(questions, learned, period);
+    mixes = asking::find_mixes(questions, learned, sampling);
     asks = std::move(given);
     asked = std::move(questions);
-    asked_period = period;
+    asked_sampling = std::move(sampling);
     scores = Scores(asked.size());
     mixed.assign(asked.size(), {});
     predictions.assign(asked.size(), logs::kMissing);
@@ -128,7 +129,7 @@ struct Forecaster::State {
   /// Empty until `ask` is called.
   std::vector<Ask> asks;
   std::vector<Question> asked;
-  double asked_period = 0;
+  asking::Sampling asked_sampling;
   std::vector<asking::Mix> mixes;
 
   std::vector<Forecast> learned_forecasts;
@@ -175,7 +176,7 @@ void Forecaster::restart() {
 }
 
 void Forecaster::ask(std::vector<Ask> asks) {
-  state_->ask(std::move(asks), state_->rows.even_period());
+  state_->ask(std::move(asks), state_->rows.sampling());
 }
 
 const Columns& Forecaster::columns() const { return state_->channels.columns(); }
@@ -205,8 +206,9 @@ std::vector<Score> Forecaster::scores() const { return state_->scores.results();
 std::vector<Evidence> Forecaster::evidence() const {
   std::vector<Evidence> learned(state_->learned.size(), {.rows = rows()});
   for (const auto& [place, reading] : state_->readings) {
-    if (!state_->series.has_had_value(reading.series))
-      learned[place] = {.declined = "it has had no value"};
+    if (state_->series.has_had_value(reading.series)) continue;
+    const bool is_total = state_->learned[place].kind == Question::Kind::total;
+    learned[place] = {.declined = is_total ? "it takes two values" : "it has had no value"};
   }
   for (const auto& [place, inquiry] : state_->inquiries) {
     learned[place] = inquiry.evidence(state_->channels, state_->rows);
@@ -244,7 +246,7 @@ void Forecaster::save(Checkpoint& checkpoint, const std::string& prefix) const {
   Columns saved_columns = columns();
   transfer_columns(archive, saved_columns);
   for (std::vector<Ask> list : {state_->learned_asks, state_->asks}) transfer_asks(archive, list);
-  archive(state_->asked_period, *state_);
+  archive(state_->asked_sampling, *state_);
   archive.put(checkpoint, prefix + "state");
   state_->averages.save(checkpoint, prefix + "averages.");
   for (const auto& [place, inquiry] : state_->inquiries) {
@@ -259,14 +261,14 @@ Forecaster Forecaster::load(const Checkpoint& checkpoint, const std::string& pre
   Columns columns;
   std::vector<Ask> learned_asks;
   std::vector<Ask> asks;
-  double period = 0;
+  asking::Sampling sampling;
   transfer_columns(archive, columns);
   transfer_asks(archive, learned_asks);
   transfer_asks(archive, asks);
-  archive(period);
+  archive(sampling);
   Forecaster forecaster(std::move(columns), std::move(learned_asks));
   State& state = *forecaster.state_;
-  if (!asks.empty()) state.ask(std::move(asks), period);
+  if (!asks.empty()) state.ask(std::move(asks), std::move(sampling));
   archive(state);
   state.averages.load(checkpoint, prefix + "averages.");
   for (auto& [place, inquiry] : state.inquiries) {

@@ -190,6 +190,43 @@ TEST(Answers, ASteadyAmountTotalsToTheHorizonOnAnyClock) {
   }
 }
 
+TEST(Answers, ATotalCountsEachAmountOnce) {
+  // One amount in so many rows, evenly or at random, beside a column that is never empty.
+  for (const auto& [spacing, even] : {std::pair(2, true), {10, true}, {60, true}, {10, false}}) {
+    Forecaster forecaster(
+        {.signals = {"Rain", "Tap"}, .clock = true},
+        {"total Rain over 6h, 360", "total (4 * Rain - 2 * Tap) / 2, Rain * Tap over 6h"});
+    Random random(5);
+    Numbers means(4);
+    for (int t = 0; t < 6000; ++t) {
+      const bool rains = even ? t % spacing == 0 : random.below(spacing) == 0;
+      const auto answers =
+          forecaster.learn(Numbers{rains ? 1 : std::nan(""), 1}, {.time = 60.0 * t});
+      for (int i = 0; i < 4 && t >= 3000; ++i) means[i] += answers[i] / 3000;
+    }
+    const double total = 360.0 / spacing;
+    for (const int i : {0, 1, 3}) EXPECT_NEAR(means[i], total, 0.1 * total) << spacing;
+    EXPECT_NEAR(means[2], 2 * total - 360, 0.2 * total) << spacing;
+    if (!even) continue;
+    EXPECT_NEAR(forecaster.predictions()[0], total, 1e-9) << spacing;
+    EXPECT_LT(forecaster.scores()[0].error, 1e-9) << spacing;
+  }
+}
+
+TEST(Answers, AValueIsHeldForAsLongAsItsColumnIsUsuallyEmpty) {
+  Forecaster forecaster({{"Y"}}, {"time until Y > 4 within 360"});
+  const Numbers empty{std::nan("")};
+  for (int t = 0; t <= 2400; ++t) {
+    forecaster.learn(t % 60 != 0 ? empty : Numbers{t % 240 == 60 ? 6.0 : 1.0});
+    if (t != 100) continue;
+    EXPECT_EQ(forecaster.evidence()[0].declined,
+              "the event has come 1 time, but 1 of those came after a start, a cut or a missing "
+              "value, and it takes 3");
+  }
+  EXPECT_EQ(forecaster.evidence()[0].events, 9);
+  for (int t = 1; t < 200; ++t) EXPECT_EQ(std::isnan(forecaster.learn(empty)[0]), t > 180) << t;
+}
+
 TEST(Answers, TimeUntilIsInTheHorizonsUnitAndFadesTowardsItsBound) {
   // A ramp passes 4 after 20 rows of 6 minutes, and starts again.
   Forecaster forecaster({.signals = {"P"}, .clock = true},

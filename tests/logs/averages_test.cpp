@@ -186,6 +186,28 @@ TEST(Averages, OneWildValueCostsUnderTwoPercentAfterwards) {
   }
 }
 
+TEST(Averages, ARunOfWildValuesCostsUnderTwoPercentAfterwards) {
+  const Log clean = plant(1200, 1);
+  const double expected = clean.score(0, clean.answers(0), 620);
+  for (const Column& run : {Column(2, 65535), Column(8, -9999), Column{65535, 9999, -1e30}}) {
+    Log spoiled = clean;
+    std::ranges::copy(run, spoiled.signals[0].begin() + 600);
+    EXPECT_LT(clean.score(0, spoiled.answers(0), 620), 1.02 * expected) << run.size();
+  }
+}
+
+TEST(Averages, AHugeStepIsAnsweredAtOnceAndThenLetIn) {
+  Log log = plant(700, 1);
+  for (std::size_t row = 600; row < 700; ++row) log.signals[0][row] += 1e5;
+  Averages averages = log.learner();
+  for (std::size_t row = 0; row < 700; ++row) {
+    log.feed(averages, row);
+    if (row < 600) continue;
+    EXPECT_NEAR(averages.predictions()[0], 1e5, row < 608 ? 20 : 5000) << row;
+    EXPECT_EQ(averages.cleaned(0) == log.signals[0][row], row >= 608) << row;
+  }
+}
+
 TEST(Averages, SpikesThatKeepComingAreLearned) {
   Random random(7);
   const Log log({generate(4000, [&](int) { return random.below(40) == 0 ? 100 : 0; })});

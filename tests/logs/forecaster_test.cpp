@@ -133,6 +133,34 @@ TEST(Forecaster, WildValuesLeaveTheAnswersFinite) {
   EXPECT_EQ(forecaster.diverged()[0].gvf, "raw");
 }
 
+TEST(Forecaster, DroppedWildValuesSpoilNeitherScoreNorBand) {
+  const auto outcome = [](int first_wild, int count) {
+    Forecaster forecaster({{"A"}}, {"avg A over 16"});
+    Random random(2);
+    for (int t = 0; t < 1500; ++t) {
+      const double value = 20 + random.normal();
+      forecaster.learn(Numbers{t >= first_wild && t < first_wild + count ? 65535 : value});
+    }
+    const Band band = forecaster.bands()[0];
+    return std::pair(forecaster.scores()[0].error, band.high - band.low);
+  };
+  const auto [error, width] = outcome(0, 0);
+  for (const auto& [first, count] : {std::pair(0, 1), {1000, 1}, {1000, 3}}) {
+    const auto [found_error, found_width] = outcome(first, count);
+    EXPECT_NEAR(found_error / error, 1, 0.03) << first << " " << count;
+    EXPECT_NEAR(found_width / width, 1, 0.2) << first << " " << count;
+  }
+}
+
+TEST(Forecaster, TheRoundingOfLargeTimesIsNotScored) {
+  Forecaster forecaster({.signals = {"One"}, .clock = true}, {"total One over 5s"});
+  for (int t = 0; t < 1000; ++t) forecaster.learn(Numbers{1}, {.time = 1.7e9 + t / 10.0});
+  EXPECT_NEAR(forecaster.predictions()[0], 50, 1e-3);
+  EXPECT_GT(forecaster.scores()[0].rows, 0);
+  EXPECT_EQ(forecaster.scores()[0].error, 0);
+  EXPECT_THAT(forecaster.scores()[0].ratio(), testing::IsNan());
+}
+
 TEST(Forecaster, TakesAGvfAndRefusesAVector) {
   const Gvf rise{"a rise", next(signal("A")) - signal("A"), 0.5};
   Forecaster forecaster({{"A"}}, {rise});
@@ -148,27 +176,23 @@ TEST(Forecaster, ALinearMixOfLearnedCumulantsIsAnsweredAtOnce) {
   Forecaster learned = of_every_kind();
   answers_to(learned, std::span(stream).first(500));
   Forecaster asked = copy_of(learned);
-  asked.ask({"avg 2*A - B/4 + 3 over 4", "total B over 4", "avg A - B over 8000ms",
-             "total 2*(B + A) over 5s", "avg A - B over 4 if Mode == 'on'",
-             "time until A > 2 within 9000ms", "cumulant next(A) + 1, continuation 0.75"});
+  asked.ask({"avg 2*A - B/4 + 3 over 4", "avg A - B over 8000ms", "total 2*(B + A) over 5s",
+             "avg A - B over 4 if Mode == 'on'", "time until A > 2 within 9000ms",
+             "cumulant next(A) + 1, continuation 0.75"});
   asked = copy_of(asked);
   for (const auto& [values, moment] : std::span(stream).subspan(500)) {
     const auto p = learned.predict(values, moment);
-    const Numbers expected{2 * p[0] - p[2] / 4 + 3,
-                           4 * p[2],
-                           p[1] - p[3],
-                           2 * p[4],
-                           p[7] - p[8],
-                           1000 * p[5],
-                           4 * p[0] + 4};
+    const Numbers expected{
+        2 * p[0] - p[2] / 4 + 3, p[1] - p[3], 2 * p[4], p[7] - p[8], 1000 * p[5], 4 * p[0] + 4};
     ASSERT_THAT(asked.predict(values, moment),
                 testing::Pointwise(testing::NanSensitiveDoubleNear(1e-9), expected));
   }
-  for (const char* words : {"avg A over 5", "avg A*B over 4", "avg A over 4 if Mode == off",
-                            "total A over 8s", "total A over 5s", "time until A > 3 within 9s"}) {
+  for (const char* words :
+       {"avg A over 5", "avg A*B over 4", "avg A over 4 if Mode == off", "total A over 8s",
+        "total A over 5s", "total B over 4", "time until A > 3 within 9s"}) {
     EXPECT_THAT([&] { asked.ask({words}); }, throws<InputError>(R"(It learned "A@4", "A@8s")"));
   }
-  EXPECT_EQ(asked.questions().size(), 7);
+  EXPECT_EQ(asked.questions().size(), 6);
 }
 
 TEST(Forecaster, MixesAreSolvedForAndTotalsFollowOnAnEvenClock) {
@@ -177,6 +201,18 @@ TEST(Forecaster, MixesAreSolvedForAndTotalsFollowOnAnEvenClock) {
   forecaster.ask({"avg A, B, A - A over 60s", "total A over 1min"});
   EXPECT_THAT(forecaster.predict(Numbers{3, 1}, {.time = 100}),
               testing::Pointwise(testing::DoubleNear(1e-12), Numbers{3, 1, 0, 18}));
+}
+
+TEST(Forecaster, ATotalFollowsFromAnAverageOnlyWithoutEmptyCells) {
+  Forecaster forecaster({.signals = {"A", "B"}, .clock = true}, {"avg * over 4, 1min"});
+  for (int t = 0; t < 20; ++t) {
+    forecaster.learn(Numbers{3, t % 2 == 0 ? 1 : kNoValue}, {.time = 10.0 * t});
+  }
+  for (const char* words : {"total B over 4", "total A + B over 1min"}) {
+    EXPECT_THAT([&] { forecaster.ask({words}); }, throws<InputError>("Ask it when learning"));
+  }
+  forecaster.ask({"total A over 4"});
+  EXPECT_NEAR(copy_of(forecaster).predict(Numbers{3, 1}, {.time = 200})[0], 12, 1e-12);
 }
 
 TEST(LogFeed, MatchesColumnsAndLabelsByNameHoweverLateTheyTurnUp) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -49,6 +50,7 @@ Program<double> Formula::bind(const Gvf& gvf, const std::vector<Signal>& extras,
 void Formula::evaluate(const Rows& rows) {
   signals_[0] = rows.moment().elapsed;
   fresh_ = false;
+  oldest_ = 0;
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     const Input& input = inputs_[i];
     const auto read = [&](std::span<const double> row) {
@@ -58,7 +60,9 @@ void Formula::evaluate(const Rows& rows) {
     };
     signals_[1 + 2 * i] = read(rows.before());
     signals_[2 + 2 * i] = read(rows.now());
-    fresh_ = fresh_ || !std::isnan(rows.given()[input.column]);
+    const std::int64_t age = rows.age(input.column);
+    fresh_ = fresh_ || age == 0;
+    oldest_ = std::max(oldest_, age);
   }
   program_.run({{}, signals_, {}, Ending::continues}, {}, {}, results_.data());
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -24,6 +25,8 @@ class Formula {
   [[nodiscard]] std::span<const double> extras() const { return std::span(results_).subspan(3); }
   /// Whether the offered row has any of the values that it reads, and not only held ones.
   [[nodiscard]] bool fresh() const { return fresh_; }
+  /// The rows since the oldest of the values that it reads was given.
+  [[nodiscard]] std::int64_t oldest() const { return oldest_; }
 
  private:
   struct Input {
@@ -41,6 +44,7 @@ class Formula {
   std::vector<double> signals_;
   std::vector<double> results_;
   bool fresh_ = false;
+  std::int64_t oldest_ = 0;
 };
 
 }  // namespace erelong::asking

@@ -67,7 +67,7 @@ Cascade::Outlook Inquiry::follow_amount(const Series& series, const logs::Averag
   const double amount = plain_->scale * averages.cleaned(plain_->series);
   if (!std::isnan(plain.persistence)) reach_.add(amount);
   if (std::isnan(first_amount_)) first_amount_ = amount;
-  // Wild values are scored as they came, and learned from once they are tamed.
+  // A wild value is learned from as the last sound one.
   if (!std::isnan(lesson.cumulant)) lesson.cumulant = (1 - plain.continuation) * amount;
   forecast.cumulant = plain.cumulant;
   forecast.persistence = plain.persistence;
@@ -93,7 +93,10 @@ Forecast Inquiry::step(const Rows& rows, const Series& series, const logs::Avera
   if (learning && rows.follows()) witness_.see_policy(formula_.policy());
   if (lesson.counts) {
     witness_.see_lesson(lesson.continuation, extras[event] == 1, extras[rival] == 1);
+  } else if (learning && settled && !settled_before_ && formula_.policy() != 0) {
+    witness_.see_lost_episode();
   }
+  settled_before_ = settled;
 
   const std::span<const float> features =
       situation_.step(extras.subspan(margins), averages, rows.moment(), learning && open && holds);
@@ -127,7 +130,7 @@ Evidence Inquiry::evidence(const Channels& channels, const Rows& rows) const {
 }
 
 void Inquiry::transfer(logs::Archive& archive) {
-  archive(situation_, cascade_, witness_, reach_, first_amount_, open_before_);
+  archive(situation_, cascade_, witness_, reach_, first_amount_, open_before_, settled_before_);
 }
 
 }  // namespace erelong::asking

@@ -62,6 +62,7 @@ class Inquiry {
   double first_amount_;
   /// The last row's answer was open, and could be learned.
   bool open_before_ = false;
+  bool settled_before_ = false;
 };
 
 }  // namespace erelong::asking

@@ -71,13 +71,24 @@ struct Form {
   double offset = 0;
 };
 
-Form form_of(const Question& question, double period) {
+bool reads_sparse(const Question& question, const Sampling& sampling) {
+  return std::ranges::any_of(channels_in(question.subject), [&](const std::string& channel) {
+    return std::ranges::any_of(sampling.sparse, [&](const std::string& column) {
+      return channel == column || channel.starts_with(column + "=");
+    });
+  });
+}
+
+Form form_of(const Question& question, const Sampling& sampling) {
   const bool timed = question.kind <= Kind::total && question.horizon->timed;
-  if (timed && question.kind == Kind::total && std::isnan(period)) {
-    Weights rates;
+  const double period = sampling.period;
+  // An average is blind to how often its values came, so such a total mixes only with totals.
+  if (question.kind == Kind::total &&
+      ((timed && std::isnan(period)) || reads_sparse(question, sampling))) {
+    Weights amounts;
     for (const auto& [part, weight] : weights_of(question.subject, ""))
-      rates["rate " + part] = weight;
-    return {rates};
+      amounts["amount " + part] = weight;
+    return {amounts};
   }
   // In time units, the factor that all these cumulants share is left out.
   Form form{timed ? times(question.kind == Kind::total ? question.horizon->length / period : 1,
@@ -174,7 +185,7 @@ Forecast Mix::of(std::span<const Forecast> learned) const {
 }
 
 std::vector<Mix> find_mixes(const std::vector<Question>& asked,
-                            const std::vector<Question>& learned, double period) {
+                            const std::vector<Question>& learned, const Sampling& sampling) {
   std::map<std::string, int> by_words;
   std::map<std::string, Span> spans;
   // Plain averages go first, so that a mix is made of them wherever it can be.
@@ -183,7 +194,7 @@ std::vector<Mix> find_mixes(const std::vector<Question>& asked,
       const Question& question = learned[i];
       if (plain != (question.kind == Kind::average && question.signal)) continue;
       by_words.try_emplace(question.words, i);
-      spans[family_of(question)].add(i, form_of(question, period));
+      spans[family_of(question)].add(i, form_of(question, sampling));
     }
   }
   std::vector<Mix> mixes;
@@ -194,7 +205,7 @@ std::vector<Mix> find_mixes(const std::vector<Question>& asked,
     }
     const auto span = spans.find(family_of(question));
     const auto mix =
-        span == spans.end() ? std::nullopt : span->second.mix(form_of(question, period));
+        span == spans.end() ? std::nullopt : span->second.mix(form_of(question, sampling));
     if (!mix) refuse(question, learned);
     mixes.push_back(*mix);
   }

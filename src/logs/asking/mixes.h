@@ -5,6 +5,7 @@
 
 #include "erelong/logs/question.h"
 #include "erelong/logs/scores.h"
+#include "logs/asking/rows.h"
 
 namespace erelong::asking {
 
@@ -23,9 +24,8 @@ struct Mix {
   [[nodiscard]] Forecast of(std::span<const Forecast> learned) const;
 };
 
-/// A Mix for each asked question. `period` is the seconds between rows, or NaN unless that has
-/// been even. Throws InputError, which says what was learned.
+/// A Mix for each asked question. Throws InputError, which says what was learned.
 std::vector<Mix> find_mixes(const std::vector<Question>& asked,
-                            const std::vector<Question>& learned, double period);
+                            const std::vector<Question>& learned, const Sampling& sampling);
 
 }  // namespace erelong::asking

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 #include "logs/numbers.h"
 
@@ -23,36 +22,36 @@ Series::Reading Series::add(const Question& question, const Channels& channels, 
   // A total is the horizon times the average amount for each row, or for each second.
   const Horizon& horizon = *question.horizon;
   const bool is_total = question.kind == Question::Kind::total;
-  const int series = series_of(question, is_total && horizon.timed, channels, rows);
+  const int series = series_of(question, channels, rows);
   const auto [place, is_new] = average_places_.try_emplace(
       fmt::format("{} {} {}", series, horizon.length, horizon.timed), averages_.size());
   if (is_new) averages_.push_back({series, horizon});
   return {series, place->second, is_total ? horizon.length : 1};
 }
 
-int Series::series_of(const Question& question, bool is_rate, const Channels& channels,
-                      Rows& rows) {
-  if (question.signal && !is_rate) return *question.signal;
-  const auto [place, is_new] =
-      derived_places_.try_emplace((is_rate ? "/" : "") + to_string(question.subject), size());
-  if (is_new) {
-    derived_.push_back(
-        {{{question.name(), next(question.subject), 0}, {}, channels, rows}, is_rate});
-    values_.emplace_back();
-    signs_.emplace_back();
+int Series::series_of(const Question& question, const Channels& channels, Rows& rows) {
+  const bool is_total = question.kind == Question::Kind::total;
+  if (question.signal && !is_total) return *question.signal;
+  const bool per_second = is_total && question.horizon->timed;
+  const auto [place, is_new] = derived_places_.try_emplace(
+      fmt::format("{} {} {}", is_total, per_second, to_string(question.subject)), size());
+  if (!is_new) return place->second;
+  if (is_total) {
+    derived_.emplace_back(Tally(question, per_second, channels, rows));
+  } else {
+    derived_.emplace_back(
+        Formula({question.name(), next(question.subject), 0}, {}, channels, rows));
   }
+  values_.emplace_back();
+  signs_.emplace_back();
   return place->second;
 }
 
 double Series::derive(Derived& derived, const Rows& rows) {
-  derived.formula.evaluate(rows);
-  const double amount = derived.formula.fresh() ? derived.formula.cumulant() : logs::kMissing;
-  if (!derived.is_rate) return amount;
-  const double elapsed = rows.moment().elapsed;
-  const double sum = std::exchange(derived.carried, 0) + amount;
-  if (elapsed > 0) return sum / elapsed;
-  if (rows.follows() && std::isfinite(sum)) derived.carried = sum;
-  return logs::kMissing;
+  if (Tally* const tally = std::get_if<Tally>(&derived)) return tally->step(rows);
+  auto& formula = std::get<Formula>(derived);
+  formula.evaluate(rows);
+  return formula.fresh() ? formula.cumulant() : logs::kMissing;
 }
 
 std::span<const double> Series::step(const Rows& rows) {
@@ -68,30 +67,39 @@ std::span<const double> Series::step(const Rows& rows) {
     const double number = derive(derived, rows);
     *value++ = std::abs(number) <= logs::kLargestReading ? number : logs::kMissing;
   }
-  for (std::size_t i = 0; i < values_.size(); ++i) {
-    signs_[i].negative |= values_[i] < 0;
-    signs_[i].positive |= values_[i] > 0;
-    signs_[i].any |= !std::isnan(values_[i]);
-  }
   return values_;
+}
+
+void Series::settle(const logs::Averages& learned) {
+  for (int i = 0; i < size(); ++i) {
+    Signs& signs = signs_[i];
+    signs.trusted = signs.any && values_[i] == learned.cleaned(i);
+    signs.negative |= signs.trusted && values_[i] < 0;
+    signs.positive |= signs.trusted && values_[i] > 0;
+    signs.any |= !std::isnan(values_[i]);
+  }
 }
 
 Forecast Series::forecast(const Reading& reading, const logs::Averages& learned) const {
   const double continuation = averages_[reading.average].horizon.continuation(elapsed_);
   const double value = reading.scale * values_[reading.series];
-  Forecast forecast{.cumulant = (1 - continuation) * value,
+  const Signs& signs = signs_[reading.series];
+  Forecast forecast{.cumulant = signs.trusted ? (1 - continuation) * value : logs::kMissing,
                     .continuation = continuation,
                     .prediction = reading.scale * learned.predictions()[reading.average],
                     .persistence = value,
                     .baseline = reading.scale * learned.baselines()[reading.average]};
-  const Signs& signs = signs_[reading.series];
-  if (!signs.negative) forecast.lowest = 0;
-  if (signs.negative && !signs.positive) forecast.highest = 0;
+  const bool negative = signs.negative || forecast.prediction < 0;
+  const bool positive = signs.positive || forecast.prediction > 0;
+  if (!negative) forecast.lowest = 0;
+  if (negative && !positive) forecast.highest = 0;
   return forecast;
 }
 
 void Series::transfer(logs::Archive& archive) {
-  for (Derived& derived : derived_) archive(derived.carried);
+  for (Derived& derived : derived_) {
+    if (Tally* const tally = std::get_if<Tally>(&derived)) archive(*tally);
+  }
   for (Signs& signs : signs_) archive(signs.negative, signs.positive, signs.any);
 }
 

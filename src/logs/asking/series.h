@@ -3,10 +3,12 @@
 #include <span>
 #include <string>
 #include <unordered_map>
+#include <variant>
 #include <vector>
 
 #include "erelong/logs/scores.h"
 #include "logs/asking/formula.h"
+#include "logs/asking/tally.h"
 #include "logs/averages.h"
 
 namespace erelong::asking {
@@ -39,28 +41,27 @@ class Series {
 
   /// The value of each series in the offered row.
   std::span<const double> step(const Rows& rows);
+  /// Notes which of those values `learned` let in. The others are not scored.
+  void settle(const logs::Averages& learned);
   [[nodiscard]] Forecast forecast(const Reading& reading, const logs::Averages& learned) const;
   [[nodiscard]] bool has_had_value(int series) const { return signs_[series].any; }
 
   void transfer(logs::Archive& archive);
 
  private:
-  struct Derived {
-    Formula formula;
-    /// It is an amount for each second.
-    bool is_rate;
-    /// The amount in rows that took no time, which goes to the next row that does.
-    double carried = 0;
-  };
+  /// What is averaged, or what is totalled.
+  using Derived = std::variant<Formula, Tally>;
 
   /// What the values so far say of the possible ones.
   struct Signs {
     bool negative = false;
     bool positive = false;
     bool any = false;
+    /// The present value is neither wild nor the very first, which nothing vouches for.
+    bool trusted = false;
   };
 
-  int series_of(const Question& question, bool is_rate, const Channels& channels, Rows& rows);
+  int series_of(const Question& question, const Channels& channels, Rows& rows);
   static double derive(Derived& derived, const Rows& rows);
 
   int signals_;

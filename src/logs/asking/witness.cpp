@@ -67,9 +67,15 @@ std::string Witness::reason() const {
   if (has_condition_ && counts_.stretches == 0) return "the condition has never held";
   if (const std::int64_t episodes = counts_.events + counts_.rival_events;
       has_event_ && episodes < kFewestEpisodes) {
-    return fmt::format("{} has come {}{}, and it takes {}",
-                       has_rival_ ? "either event" : "the event", counted(episodes, "time"),
-                       has_condition_ ? " under the condition" : "", kFewestEpisodes);
+    const std::string lost =
+        lost_episodes_ == 0
+            ? ""
+            : fmt::format(", but {} of those came after a start, a cut or a missing value",
+                          lost_episodes_);
+    return fmt::format("{} has come {}{}{}, and it takes {}",
+                       has_rival_ ? "either event" : "the event",
+                       counted(episodes + lost_episodes_, "time"),
+                       has_condition_ ? " under the condition" : "", lost, kFewestEpisodes);
   }
   if (!suffices()) {
     return fmt::format("it takes {} rows{} that span {} horizons", kFewestRows,
@@ -86,7 +92,7 @@ std::string Witness::reason() const {
 
 void Witness::transfer(logs::Archive& archive) {
   archive(counts_.rows, counts_.events, counts_.rival_events, counts_.stretches, spanned_, holding_,
-          ever_failed_, unfamiliar_rows_);
+          ever_failed_, unfamiliar_rows_, lost_episodes_);
 }
 
 }  // namespace erelong::asking

@@ -22,6 +22,8 @@ class Witness {
   void see_policy(double policy);
   /// A step that was learned from.
   void see_lesson(double continuation, bool event, bool rival_event);
+  /// An event with no known row before it to learn from.
+  void see_lost_episode() { ++lost_episodes_; }
 
   [[nodiscard]] bool suffices() const;
   /// Whether to answer in a row. Where the condition does not hold, that takes evidence of what
@@ -47,6 +49,7 @@ class Witness {
   bool holding_ = false;
   bool ever_failed_ = false;
   std::int64_t unfamiliar_rows_ = 0;
+  std::int64_t lost_episodes_ = 0;
 };
 
 }  // namespace erelong::asking
