@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import horde
+import logs
 from horde import Result, off_policy, swift, td
 
 import erelong as el
@@ -75,7 +76,9 @@ def main() -> None:
         script = Path(__file__).with_name("memory.py")
         ratio = subprocess.check_output([sys.executable, script], text=True).strip()
         notes.append(f"Peak memory on the first job: {ratio}× the weights")
-    print("", *notes, sep="\n")
+    print("", *notes, "", sep="\n")
+    if chosen("logs"):
+        logs.main()
 
 
 if __name__ == "__main__":
