@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <filesystem>
 #include <utility>
 
 #include "cli/plant.h"
@@ -14,6 +15,7 @@
 #include "erelong/base/error.h"
 #include "logs/cells.h"
 #include "logs/choices.h"
+#include "logs/clock.h"
 
 namespace erelong::cli {
 namespace {
@@ -193,6 +195,7 @@ const LogRow* ForecastJob::step() {
   has_values_ = has_values_ ||
                 std::ranges::any_of(row->signals, [](double value) { return !std::isnan(value); });
   ++rows_;
+  cuts_ += row->cut ? 1 : 0;
   return row;
 }
 
@@ -201,7 +204,9 @@ void ForecastJob::save(bool last) {
   flush();
   std::optional<AtomicFile> page;
   if (report_ && (last || page_.replaceable())) {
-    page.emplace(page_.path()).write(report_->page(name_, &parts_->reader));
+    // A page is made to be passed on, so it does not tell where the log is kept.
+    const std::string title = std::filesystem::path(name_).filename().string();
+    page.emplace(page_.path()).write(report_->page(title, &parts_->reader));
     page->flush();
   }
   if (model_ && (last || model_.replaceable())) {
@@ -247,7 +252,7 @@ void ForecastJob::add_notes(Report& report) const {
 
 void ForecastJob::add_results(Report& report, bool json) const {
   report.add("rows", rows_);
-  add_summary(report, parts_->forecaster, json);
+  add_summary(report, parts_->forecaster, json, logs::warning_of_cuts(cuts_, rows_));
 }
 
 }  // namespace erelong::cli

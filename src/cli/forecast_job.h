@@ -110,6 +110,7 @@ class ForecastJob {
   std::optional<LogReport> report_;
   std::vector<double> numbers_;
   std::int64_t rows_ = 0;
+  std::int64_t cuts_ = 0;
   bool has_values_ = false;
   std::int64_t saved_rows_ = 0;
   Clock::time_point saved_at_ = Clock::now();

@@ -93,7 +93,8 @@ std::string compared(double ratio, std::string_view rival) {
                      : fmt::format("no better than {}", rival);
 }
 
-void add_verdict(Report& report, const std::vector<Score>& scores, bool json) {
+void add_verdict(Report& report, const std::vector<Score>& scores, bool json,
+                 const std::string& hindrance) {
   const double ratio = mean_ratio(scores, &Score::ratio);
   const double baseline_ratio = mean_ratio(scores, &Score::baseline_ratio);
   report.add("mean_ratio", ratio);
@@ -101,9 +102,13 @@ void add_verdict(Report& report, const std::vector<Score>& scores, bool json) {
   std::string verdict = compared(ratio, "persistence");
   if (!std::isnan(baseline_ratio))
     verdict += ", and " + compared(baseline_ratio, "moving averages");
-  report.add("verdict", std::isnan(ratio) ? "nothing is scored yet; that takes 100 rows, several "
-                                            "horizons more, and a signal that varies"
-                                          : verdict);
+  if (std::isnan(ratio)) {
+    verdict = "nothing is scored yet";
+    if (hindrance.empty()) {
+      verdict += "; that takes 100 rows, several horizons more, and a signal that varies";
+    }
+  }
+  report.add("verdict", hindrance.empty() ? verdict : verdict + "; " + hindrance);
 }
 
 std::string time_text(double seconds) {
@@ -153,7 +158,8 @@ void add_description(Report& report, const LogDescription& description) {
   report.add_table("left_out", std::move(left_out));
 }
 
-void add_summary(Report& report, const Forecaster& forecaster, bool json) {
+void add_summary(Report& report, const Forecaster& forecaster, bool json,
+                 const std::string& hindrance) {
   const std::vector<Score> scores = forecaster.scores();
   report.add("target", "NAME@H is NAME's fading average over the next H, not its value then");
   if (json) {
@@ -163,7 +169,7 @@ void add_summary(Report& report, const Forecaster& forecaster, bool json) {
                      short_scores(forecaster, scores));
     add_evidence(report, forecaster);
   }
-  add_verdict(report, scores, json);
+  add_verdict(report, scores, json, hindrance);
   add_alarms(report, forecaster, json);
   add_diverged(report, forecaster.diverged());
 }

@@ -10,7 +10,9 @@ namespace erelong::cli {
 
 void add_description(Report& report, const LogDescription& description);
 /// The scores, evidence and alarms: all of them for `json`, and else as many as fit a screen.
-void add_summary(Report& report, const Forecaster& forecaster, bool json);
+/// A `hindrance` says what kept the forecaster from learning, and goes into the verdict.
+void add_summary(Report& report, const Forecaster& forecaster, bool json,
+                 const std::string& hindrance = "");
 void add_diverged(Report& report, const std::vector<Divergence>& diverged);
 
 }  // namespace erelong::cli

@@ -46,7 +46,35 @@ int epoch_unit(double number) {
   return -1;
 }
 
+/// The unit that a column's name or row of units gives, or -1.
+int named_unit(std::string_view label) {
+  for (int unit = 0; unit <= kDays; ++unit) {
+    if (has_word(label, kUnits[unit].words)) return unit;
+  }
+  return -1;
+}
+
+/// Whether rising numbers start near 0, lie above any weather in kelvin, or mostly step alike.
+bool is_unlike_temperature(const std::vector<double>& numbers) {
+  constexpr double kHot = 400;
+  if (std::abs(numbers.front()) <= numbers.back() - numbers.front() || numbers.front() > kHot) {
+    return true;
+  }
+  std::size_t alike = 0;
+  for (std::size_t i = 2; i < numbers.size(); ++i) {
+    const double step = numbers[i] - numbers[i - 1];
+    alike += std::abs(step - (numbers[i - 1] - numbers[i - 2])) < 0.05 * step ? 1 : 0;
+  }
+  return 4 * (alike + 2) >= 3 * numbers.size();
+}
+
 }  // namespace
+
+bool may_be_reading(std::string_view label, const std::vector<double>& numbers) {
+  if (epoch_unit(numbers.front()) >= 0) return false;
+  return is_duration_name(label) ||
+         (is_bare_t(label) && named_unit(label) < 0 && !is_unlike_temperature(numbers));
+}
 
 class ClockColumns::Finder {
  public:
@@ -70,6 +98,9 @@ class ClockColumns::Finder {
     if (find_formatted() || find_stamp() || find_parts() || find_number(how) ||
         find_time_of_day()) {
       describe(how);
+    } else if (doubted_) {
+      clock_.doubt_ = fmt::format("{} rises, but may be no time; if it is the clock, give --clock",
+                                  excerpt(sample_.names[*doubted_]));
     }
     const bool all_used =
         std::ranges::all_of(candidates_, [&](std::size_t column) { return clock_.uses(column); });
@@ -104,16 +135,23 @@ class ClockColumns::Finder {
     return false;
   }
 
+  [[nodiscard]] bool is_named(std::size_t column, std::string_view names) const {
+    const std::vector<std::string> words = words_of(sample_.names[column]);
+    return is_among(std::accumulate(words.begin(), words.end(), std::string()), names);
+  }
+
+  [[nodiscard]] bool lies_in(std::size_t column, double low, double high) const {
+    return mostly(column, [&](std::string_view cell) {
+      const double number = parse_number(cell, sample_.layout.decimal);
+      return number >= low && number <= high;
+    });
+  }
+
   bool assign_named(Part part, std::string_view names, double low, double high) {
     return assign(part, [&](std::size_t column) {
-      const std::vector<std::string> words = words_of(sample_.names[column]);
-      const std::string name = std::accumulate(words.begin(), words.end(), std::string());
       // Unnamed parts that --clock lists stand in order, largest first.
       const bool by_place = given_ && candidates_.size() >= 3 && !sample_.named[column];
-      return (by_place || is_among(name, names)) && mostly(column, [&](std::string_view cell) {
-               const double number = parse_number(cell, sample_.layout.decimal);
-               return number >= low && number <= high;
-             });
+      return (by_place || is_named(column, names)) && lies_in(column, low, high);
     });
   }
 
@@ -147,7 +185,9 @@ class ClockColumns::Finder {
       };
     };
     const auto packed = [&](std::size_t column) {
-      return (given_ || is_time_name(sample_.names[column])) && given_unit_ < 0 &&
+      const std::string& name = sample_.names[column];
+      const bool spelled = has_word(name, "yyyymmdd yyyymmddhhmm yyyymmddhhmmss");
+      return (given_ || spelled || is_time_name(name)) && given_unit_ < 0 &&
              mostly(column, [](std::string_view cell) { return !std::isnan(parse_packed(cell)); });
     };
     // Spreadsheets write a date with a time of midnight beside the real time.
@@ -185,6 +225,12 @@ class ClockColumns::Finder {
       return mostly(column, [](auto cell) { return !std::isnan(parse_time_of_day(cell)); });
     });
     if (is_text) return true;
+    // --clock gives unnamed parts by place, and there an hour comes next.
+    const auto is_hhmm = [&](std::size_t column) {
+      return is_named(column, "hhmm hourminute hourminutertm hourmin hrmin hrmn") &&
+             lies_in(column, 0, 2400);
+    };
+    if (assign(hhmm_part, is_hhmm)) return true;
     if (!assign_named(hour_part, "hour hr hh stunde", 0, 24)) return false;
     if (assign_named(minute_part, "minute min mn mm", 0, 59)) {
       assign_named(second_part, "second sec ss", 0, 61);
@@ -219,6 +265,12 @@ class ClockColumns::Finder {
     }
     const bool is_epoch = epoch_unit(times.front()) >= 0;
     if (is_time_name(sample_.names[column])) {
+      // Such numbers are times however they jitter, and so is a first column that only falls:
+      // the clock then refuses a log whose newest row comes first.
+      const bool dated = is_epoch && std::abs(times.back() / times.front() - 1) < 0.1;
+      if ((dated && forward + back > 0) || (column == 0 && steps >= 10 && back == steps)) {
+        return true;
+      }
       // A coarse clock stands still for many rows; a duration such as CycleTime also goes back.
       return (back <= steps / 10 && 2 * forward > steps) ||
              (back == 0 && (column == 0 || is_epoch));
@@ -228,17 +280,23 @@ class ClockColumns::Finder {
            (is_epoch || (even && !sample_.named[column] && times[1] - times[0] != 1));
   }
 
+  [[nodiscard]] std::string label_of(std::size_t column) const {
+    return sample_.names[column] + " " + sample_.units[column];
+  }
+
   bool find_number(std::string& how) {
-    if (!assign(number_part, [&](std::size_t column) { return runs_like_a_clock(column); })) {
+    const auto is_clock = [&](std::size_t column) {
+      if (!runs_like_a_clock(column)) return false;
+      const std::vector<double> times = numbers(column);
+      if (given_ || given_unit_ >= 0 || !may_be_reading(label_of(column), times)) return true;
+      if (times.back() > times.front()) doubted_ = column;
       return false;
-    }
+    };
+    if (!assign(number_part, is_clock)) return false;
     const std::size_t column = clock_.columns_[number_part];
-    const std::string label = sample_.names[column] + " " + sample_.units[column];
+    const std::string label = label_of(column);
     const double first = numbers(column).front();
-    int unit = given_unit_;
-    for (int known = 0; unit < 0 && known <= kDays; ++known) {
-      if (has_word(label, kUnits[known].words)) unit = known;
-    }
+    int unit = given_unit_ >= 0 ? given_unit_ : named_unit(label);
     if (unit < 0) unit = epoch_unit(first);
     if ((unit < 0 || unit == kDays) && has_word(label, "date datetime datum") &&
         is_recent(first * kSecondsInDay + kSerialOrigin)) {
@@ -266,6 +324,7 @@ class ClockColumns::Finder {
   bool given_;
   int given_unit_;
   std::vector<std::size_t> candidates_;
+  std::optional<std::size_t> doubted_;
 };
 
 ClockColumns::ClockColumns(const Sample& sample, const LogOptions& options) : ClockColumns() {
@@ -304,6 +363,10 @@ Readings ClockColumns::read(std::span<const std::string_view> cells, Decimal dec
     if (has(year_part))
       shared += midnight(number(year_part, 0), number(month_part, 1), number(day_part, 1));
     if (has(time_of_day_part)) shared += parse_time_of_day(cell(time_of_day_part));
+    if (has(hhmm_part)) {
+      const double hhmm = number(hhmm_part, 0);
+      shared += std::floor(hhmm / 100) * 3600 + std::fmod(hhmm, 100) * 60;
+    }
     shared += number(number_part, 0) * unit_ + origin_ +
               (number(day_of_year_part, 1) - 1) * kSecondsInDay + number(hour_part, 0) * 3600 +
               number(minute_part, 0) * 60 + number(second_part, 0);

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "erelong/logs/log_options.h"
 #include "logs/archive.h"
@@ -13,6 +14,9 @@
 #include "logs/stamps.h"
 
 namespace erelong::logs {
+
+/// Whether rising numbers that are named like a time may well be durations or temperatures.
+bool may_be_reading(std::string_view label, const std::vector<double>& numbers);
 
 /// Which cells of a row hold its time, and how. The time is the sum of the parts that it has.
 class ClockColumns {
@@ -30,6 +34,8 @@ class ClockColumns {
   /// The first of its cells, for a message.
   [[nodiscard]] std::string_view text(std::span<const std::string_view> cells) const;
   [[nodiscard]] const std::string& description() const { return description_; }
+  /// A note on a column that might have been the clock; else empty.
+  [[nodiscard]] const std::string& doubt() const { return doubt_; }
 
   [[nodiscard]] Readings read(std::span<const std::string_view> cells, Decimal decimal) const;
 
@@ -45,6 +51,7 @@ class ClockColumns {
     day_of_year_part,
     day_part,
     time_of_day_part,
+    hhmm_part,
     hour_part,
     minute_part,
     second_part
@@ -63,6 +70,7 @@ class ClockColumns {
   std::string format_;
   bool has_dates_ = false;
   std::string description_ = "none";
+  std::string doubt_;
 };
 
 }  // namespace erelong::logs

@@ -75,7 +75,8 @@ Role guess_role(const Sample& sample, std::size_t column, const Contents& conten
   const bool telling = contents.numbers.size() >= kTellingRows;
   const bool is_index = column == 0 && step == 1 && (telling || !sample.named[column]);
   if (is_index || (step > 0 && is_counter_name(name)) ||
-      (telling && contents.rises() && is_time_name(name))) {
+      (telling && contents.rises() && is_time_name(name) &&
+       !may_be_reading(name, contents.numbers))) {
     return Role::counter;
   }
   return telling && step > 0 ? Role::ramp : Role::signal;

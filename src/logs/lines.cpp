@@ -47,6 +47,7 @@ std::optional<std::string_view> Lines::next_raw() {
     if (length < held.size() || (finished_ && length > 0)) {
       begin_ = std::min(begin_ + length + 1, end_);
       ++number_;
+      if (length == held.size()) unended_ = number_;
       return held.substr(0, length);
     }
     if (finished_) return std::nullopt;

@@ -26,6 +26,8 @@ class Lines {
   std::optional<std::string_view> next();
   /// The number of the last line given, from 1.
   [[nodiscard]] std::int64_t number() const { return number_; }
+  /// Whether the source ended inside this line.
+  [[nodiscard]] bool lacks_ending(std::int64_t line) const { return line == unended_; }
   [[nodiscard]] const std::string& name() const { return source_.name; }
 
  private:
@@ -37,6 +39,7 @@ class Lines {
   std::size_t begin_ = 0;
   std::size_t end_ = 0;
   std::int64_t number_ = 0;
+  std::int64_t unended_ = 0;
   bool after_return_ = false;
   bool finished_ = false;
 };

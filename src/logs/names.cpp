@@ -53,13 +53,23 @@ void make_distinct(std::vector<std::string>& names) {
   }
 }
 
-bool is_time_name(std::string_view name) {
+bool is_bare_t(std::string_view name) {
   // A capital T is a temperature.
-  const bool is_t = name.starts_with('t') && words_of(name).front() == "t" &&
-                    (name.size() == 1 || !is_digit(name[1]));
-  return is_t || has_word(name,
-                          "time timestamp datetime date stamp ts epoch unix unixtime utc elapsed "
-                          "uptime clock seconds secs sec millis micros zeit datum temps tiempo");
+  return name.starts_with('t') && words_of(name).front() == "t" &&
+         (name.size() == 1 || !is_digit(name[1]));
+}
+
+bool is_duration_name(std::string_view name) {
+  return has_word(name,
+                  "response reaction cycle lap rise fall settling delay latency duration wait "
+                  "waiting dwell residence travel exposure processing remaining left");
+}
+
+bool is_time_name(std::string_view name) {
+  return is_bare_t(name) ||
+         has_word(name,
+                  "time timestamp datetime date stamp ts epoch unix unixtime utc elapsed "
+                  "uptime clock seconds secs sec millis micros zeit datum temps tiempo");
 }
 
 bool is_counter_name(std::string_view name) {

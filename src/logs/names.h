@@ -18,6 +18,10 @@ Cells header_cells(std::string_view line, char separator, std::size_t width);
 void make_distinct(std::vector<std::string>& names);
 
 bool is_time_name(std::string_view name);
+/// Whether a name's first word is a small t, which may be a time or a temperature.
+bool is_bare_t(std::string_view name);
+/// Whether a name such as "response time" tells how long something took.
+bool is_duration_name(std::string_view name);
 bool is_counter_name(std::string_view name);
 bool is_unit(std::string_view cell);
 

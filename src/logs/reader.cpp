@@ -91,30 +91,14 @@ class LogReader::Engine {
   void resume(Overlap overlap) {
     skip_preamble();
     if (overlap == Overlap::learn || state_.rows == 0 || !next_row_line()) return;
-    const logs::Clock& clock = state_.clock;
-    const auto ahead = [&] { return clock.ahead(cells_, state_.layout.decimal); };
     const bool asked = overlap == Overlap::skip;
-    bool more = true;
-    if (text_ == state_.first_line && (asked || clock.columns().exists())) {
-      for (skipped_ = 1; skipped_ < state_.rows && more; skipped_ += more ? 1 : 0) {
-        more = next_row_line();
-      }
-      // The last line may have been read while it was still being written.
-      if (more && !text_.starts_with(state_.last_line)) {
-        throw InputError(fmt::format(
-            "it starts like the log that was learned, but line {} differs; if it is another log, "
-            "give --overlap learn",
-            row_.line));
-      }
-      return;
+    if (is_row(state_.first_line) && (asked || state_.clock.columns().exists())) {
+      skip_by_count();
+    } else if (asked || state_.clock.has_covered(cells_, state_.layout.decimal)) {
+      skip_by_time();
+    } else {
+      held_.push_front({row_.line, std::string(text_)});
     }
-    if (asked || (clock.columns().has_dates() && ahead() < 0 && -ahead() <= clock.span())) {
-      for (; more && !(ahead() > 0); more = next_row_line()) {
-        ++skipped_;
-        if (text_ == state_.last_line) return;
-      }
-    }
-    if (more) held_.push_front({row_.line, std::string(text_)});
   }
 
   const LogRow* next() {
@@ -139,6 +123,7 @@ class LogReader::Engine {
     if (width_ > values_.size()) long_rows_.add(row_.line);
     if (state_.rows++ == 0) state_.first_line = text_;
     state_.last_line = text_;
+    if (lines_.lacks_ending(row_.line)) unended_.add(row_.line);
     return &row_;
   }
 
@@ -149,6 +134,10 @@ class LogReader::Engine {
     summaries_.report(notes, "rows of totals", "they are read as missing");
     short_rows_.report(notes, "rows with too few cells", "the rest are read as missing");
     long_rows_.report(notes, "rows with too many cells", "the last are ignored");
+    unended_.report(notes, "rows with no line ending",
+                    "it is read as whole, though the log may still be being written");
+    grown_.report(notes, "rows that were learned before they were whole",
+                  "the answers may differ a little from those of one run");
     state_.clock.report(notes);
     for (const Column& column : state_.columns) column.report(notes);
     return notes;
@@ -185,6 +174,51 @@ class LogReader::Engine {
       repeats_.add(row_.line);
     }
     return false;
+  }
+
+  /// Whether the line holds the row of a saved one, even if its numbers were written anew.
+  [[nodiscard]] bool is_row(const std::string& saved) const {
+    Cells cells = logs::split(saved, state_.layout.separator);
+    cells.resize(cells_.size());
+    const Decimal decimal = state_.layout.decimal;
+    return std::ranges::equal(cells, cells_, [&](std::string_view before, std::string_view now) {
+      return before == now ||
+             logs::parse_number(before, decimal) == logs::parse_number(now, decimal);
+    });
+  }
+
+  void skip_by_count() {
+    for (skipped_ = 1; skipped_ < state_.rows; ++skipped_) {
+      if (!next_row_line()) return;
+    }
+    if (is_row(state_.last_line)) return;
+    // The last line may have been read while it was still being written.
+    if (!text_.starts_with(state_.last_line)) {
+      throw InputError(fmt::format(
+          "it starts like the log that was learned, but line {} differs; if it is another log, "
+          "give --overlap learn",
+          row_.line));
+    }
+    grown_.add(row_.line);
+  }
+
+  /// Skips up to the last row learned, or else up to two rows running that lie past it in time.
+  void skip_by_time() {
+    std::optional<Line> later;
+    do {
+      const bool is_last = is_row(state_.last_line);
+      if (is_last || !(state_.clock.ahead(cells_, state_.layout.decimal) > 0)) {
+        skipped_ += later ? 2 : 1;
+        later.reset();
+        if (is_last) return;
+      } else if (later || skipped_ == 0) {
+        held_.push_front({row_.line, std::string(text_)});
+        break;
+      } else {
+        later = Line{row_.line, std::string(text_)};
+      }
+    } while (next_row_line());
+    if (later) held_.push_front(std::move(*later));
   }
 
   [[nodiscard]] bool is_known_preamble() const {
@@ -269,6 +303,8 @@ class LogReader::Engine {
   LogRow row_;
 
   std::int64_t skipped_ = 0;
+  logs::Tally unended_;
+  logs::Tally grown_;
   logs::Tally repeats_;
   logs::Tally summaries_;
   logs::Tally short_rows_;

@@ -157,8 +157,14 @@ std::optional<Stamp> take_date(Scanner& in) {
   }
   const bool named = first.named || second.named;
   if (named) in.take(',');
-  if (!in.take(mark) || (mark == ' ' && !named)) return std::nullopt;
+  if (!in.take(mark)) return std::nullopt;
   in.skip(" ");
+  // Three numbers between blanks are a date only when a time follows.
+  if (Scanner ahead = in; mark == ' ' && !named) {
+    if (!ahead.number() || !ahead.take(' ') || !ahead.number() || !ahead.take(':')) {
+      return std::nullopt;
+    }
+  }
 
   if (Scanner ahead = in; first.named && ahead.number() && ahead.take(':')) {
     const double time = take_time(in, true);

@@ -59,6 +59,18 @@ TEST_F(Command, LearnPrintsScoresAndWritesARowForEachRow) {
   EXPECT_EQ(out_, predictions);
 }
 
+TEST_F(Command, TheVerdictBlamesAClockThatCutsMostRows) {
+  ASSERT_EQ(run({"learn", log("log", 0, 300), "--gap", "0.5"}), 0);
+  EXPECT_THAT(out_, HasSubstr("scored yet; the clock jumps or steps back at 299 of 300 rows"));
+}
+
+TEST_F(Command, TheReportNamesTheLogButNotItsFolder) {
+  ASSERT_EQ(run({"learn", log("pump7.csv", 0, 50), "--report", path("r")}), 0);
+  EXPECT_THAT(read_file(path("r")), HasSubstr("pump7.csv"));
+  const std::string folder = std::filesystem::path(path("r")).parent_path().filename();
+  EXPECT_THAT(read_file(path("r")), testing::Not(HasSubstr(folder)));
+}
+
 TEST_F(Command, NamesStayTextAndNumbersKeepTheirDigits) {
   const std::string odd = file("log", "=1+1,-x,\"a,b\",Flow (L/s),late\n1,2,3,1000000000.0001,\n");
   ASSERT_EQ(run({"learn", odd, "--horizons", "4", "--out", "-"}), 0);

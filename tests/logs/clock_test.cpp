@@ -34,6 +34,9 @@ TEST(Clock, EverySpellingOfAMomentGivesTheSameTime) {
       {"year;month;day;hour;minute", "2024;1;31;13;5"},
       {"#YY;MM;DD;hh;mm", "24;01;31;13;05"},
       {"Year;DOY;time", "2024;31;13:05"},
+      {"year;doy;hhmm", "2024;031;1305"},
+      {"YYYYMMDD;HH;MM", "20240131;13;5"},
+      {"when", "31 01 2024 13:05"},
   };
   for (const auto& [names, cells] : spellings) {
     SCOPED_TRACE(cells);
@@ -62,6 +65,53 @@ TEST(Clock, ARisingTemperatureOrADurationIsNoClock) {
                                  return "20." + two(i) + "," + std::to_string(8 + i % 3);
                                }));
   EXPECT_EQ(log.names, (Names{"T", "CycleTime"}));
+}
+
+TEST(Clock, ASmallTOrADurationThatRisesAtFirstIsASignalWithANote) {
+  const auto warming = [](int i) { return "20." + two(3 * i + i % 3) + ",1.5"; };
+  for (const std::string name : {"t", "response time"}) {
+    const std::string text = name + ",a\n" + lines(0, 30, warming);
+    const ReadLog log = read_log(text);
+    EXPECT_EQ(log.description.clock, "none");
+    EXPECT_EQ(log.names, (Names{name, "a"}));
+    EXPECT_THAT(log.notes, HasSubstr("give --clock"));
+    EXPECT_EQ(read_log(text, {.clock = name}).names, Names{"a"});
+  }
+  const auto steady = [](int i) { return "20." + two(2 * i) + ",1.5"; };
+  EXPECT_EQ(read_log("t,a\n" + lines(0, 30, steady)).names, Names{"a"});
+}
+
+/// A log of 200 rows, at these seconds after kMoment.
+std::string log_at(const std::function<double(int)>& seconds) {
+  return "time,a\n" + lines(0, 200, [&](int i) {
+           return std::to_string(kMoment + seconds(i)) + "," + reading(i);
+         });
+}
+
+TEST(Clock, AStepBackOfLessThanAPeriodTakesNoTimeAndCutsNothing) {
+  const ReadLog log = read_log(log_at([](int i) { return 30 * (i - i % 2) - i % 2; }));
+  EXPECT_EQ(log.names, Names{"a"});
+  EXPECT_EQ(log.description.period, 60);
+  EXPECT_TRUE(log.cuts.empty());
+  EXPECT_EQ(Numbers(log.elapsed.begin(), log.elapsed.begin() + 5), (Numbers{0, 0, 60, 0, 60}));
+}
+
+TEST(Clock, PausesBetweenShortBurstsSoonStopBeingGaps) {
+  const auto bursts = [](int i) { return (i - i % 8) / 8.0 + i % 8 * 0.001 + (i < 100 ? 0 : 60); };
+  const std::vector<std::size_t> cuts = read_log(log_at(bursts)).cuts;
+  EXPECT_EQ(cuts, (std::vector<std::size_t>{8, 16, 100, 104, 112}));
+  EXPECT_THAT(read_log(log_at(bursts), {.gap = 0.5}).notes,
+              HasSubstr("at 25 of 200 rows, so little can be learned; give a longer --gap"));
+}
+
+TEST(Clock, ALogWhoseNewestRowComesFirstIsRefused) {
+  const std::string numbers = log_at([](int i) { return -60 * i; });
+  const std::string dates =
+      "x,a\n" + lines(0, 9, [](int i) { return "2024-01-" + two(20 - i) + "," + reading(i); });
+  for (const std::string& text : {numbers, dates}) {
+    expect_refused(text, "the newest row comes first");
+    EXPECT_TRUE(read_log(text, {.clock = "none"}).cuts.empty());
+  }
 }
 
 TEST(Clock, GapsAndStepsBackCutTheStream) {
@@ -113,6 +163,15 @@ TEST(Clock, DatesThatRunOnEvenlyInTwoOrdersStopTheRun) {
   EXPECT_EQ(read_log(text, {.date_order = "dmy"}).elapsed[1], 86'400);
   EXPECT_EQ(read_log(text, {.date_order = "mdy"}).elapsed[1], 31 * 86'400);
   EXPECT_EQ(read_log("x,a\n" + lines(1, 14, daily)).elapsed[1], 86'400);
+}
+
+TEST(Clock, NightsAreNotTakenForMonths) {
+  const ReadLog log = read_log("x,a\n" + lines(0, 200, [](int i) {
+                                 const std::string minute = two(i % 30);
+                                 return two(1 + i / 30) + "/02/2024 08:" + minute + ",1.5";
+                               }));
+  EXPECT_EQ(log.description.clock, "\"x\", day first");
+  EXPECT_EQ(log.elapsed[180], 86'400 - 29 * 60);
 }
 
 TEST(Clock, DaysAreNotTakenForYears) {

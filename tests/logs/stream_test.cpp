@@ -101,6 +101,33 @@ TEST(Stream, RowsAlreadyLearnedAreSkippedUnlessAskedFor) {
   EXPECT_EQ(read_on("time,a\n0,1.5\n1,2\n2,1\n", "time,a\n0,7\n1,8\n").rows.size(), 2);
 }
 
+TEST(Stream, OneWildStampNeverDecidesWhichRowsWereLearned) {
+  for (const std::string stamp : {"2099-01-01 00:00", "1970-01-01 00:00"}) {
+    for (const int wild : {15, 28, 29}) {
+      SCOPED_TRACE(stamp + " in row " + std::to_string(wild));
+      const auto log = [&](int from, int to, const std::string& zero = "") {
+        return "time,a\n" + lines(from, to, [&](int i) {
+                 return (i == wild ? stamp : "2024-01-31 10:" + std::to_string(10 + i)) + "," +
+                        reading(i) + zero;
+               });
+      };
+      for (const std::string& rest : {log(0, 40), log(0, 40, "0"), log(10, 40), log(30, 40)}) {
+        EXPECT_EQ(read_on(log(0, 30), rest).rows, read_log(log(30, 40)).rows);
+      }
+    }
+  }
+}
+
+TEST(Stream, ALineThatMayBeUnfinishedIsReadAndNoted) {
+  const std::string start = "time,a\n0,1.5\n1,2.5\n2,1";
+  EXPECT_EQ(read_log(start).rows.size(), 3);
+  EXPECT_THAT(read_log(start).notes, HasSubstr("no line ending: 1, on line 4"));
+  EXPECT_EQ(read_log(start + "\n").notes, "");
+  const ReadLog grown = read_on(start, start + "7.5\n3,2\n");
+  EXPECT_EQ(grown.rows.size(), 1);
+  EXPECT_THAT(grown.notes, HasSubstr("before they were whole: 1, on line 4"));
+}
+
 TEST(Stream, ResumingRefusesChangedColumnsAndLayouts) {
   const std::string start = "a,b\n1.5,2\n";
   const auto resuming = [&](const char* text, const LogOptions& options = {}) {
