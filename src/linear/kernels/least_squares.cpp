@@ -7,7 +7,7 @@
 // and the past fades. A prediction is b · gain, with gain = (A + R)⁻¹ x, so w is never formed.
 // A lane that is settled or frozen holds w instead, and gets its b back when it next learns.
 
-#include "linear/kernels/each_entry.h"
+#include "linear/kernels/eager.h"
 #include "linear/kernels/kernels.h"
 #include "linear/kernels/td_error.h"
 
@@ -336,20 +336,10 @@ class LeastSquares {
   int active_;
 };
 
-void learn(Panel& panel, const Stream& stream, std::int64_t until) {
-  LeastSquares learner(panel);
-  for (; panel.now < until; ++panel.now) {
-    const Tick& tick = stream.ticks[panel.now & stream.mask];
-    if (!tick.learns) continue;
-    learner.step(tick, stream.slots[panel.now & stream.mask],
-                 stream.slots[(panel.now + 1) & stream.mask]);
-  }
-}
-
 }  // namespace
 
 Kernel least_squares_kernel(const Panel& /*panel*/) {
-  return {[](Panel& panel) { LeastSquares(panel).settle(); }, learn,
+  return {[](Panel& panel) { LeastSquares(panel).settle(); }, learn_eagerly<LeastSquares>,
           [](Panel& panel, const Stream&, const Slot& slot, float* predictions) {
             LeastSquares(panel).answer(slot, predictions);
           },

@@ -5,7 +5,7 @@
 //
 // A panel is one whole bank, of any width, since the inverse depends on no cumulant.
 
-#include "linear/kernels/each_entry.h"
+#include "linear/kernels/eager.h"
 #include "linear/kernels/kernels.h"
 #include "linear/kernels/td_error.h"
 
@@ -138,20 +138,10 @@ class Lstd {
   double& continuation_here_;
 };
 
-void learn(Panel& panel, const Stream& stream, std::int64_t until) {
-  const Lstd learner(panel);
-  for (; panel.now < until; ++panel.now) {
-    const Tick& tick = stream.ticks[panel.now & stream.mask];
-    if (!tick.learns) continue;
-    learner.step(tick, stream.slots[panel.now & stream.mask],
-                 stream.slots[(panel.now + 1) & stream.mask]);
-  }
-}
-
 }  // namespace
 
 Kernel lstd_kernel(const Panel& /*panel*/) {
-  return {[](Panel& panel) { Lstd(panel).initialise(); }, learn,
+  return {[](Panel& panel) { Lstd(panel).initialise(); }, learn_eagerly<Lstd>,
           [](Panel& panel, const Stream&, const Slot& slot, float* predictions) {
             Lstd(panel).answer(slot, predictions);
           },

@@ -2,7 +2,7 @@
 // shared or deferred: each lane is a whole learner. The fields have the paper's names, except that
 // α is kept in place of β = ln α.
 
-#include "linear/kernels/each_entry.h"
+#include "linear/kernels/eager.h"
 #include "linear/kernels/kernels.h"
 #include "linear/kernels/products.h"
 #include "linear/kernels/td_error.h"
