@@ -18,12 +18,21 @@ constexpr std::size_t kMaxLabelBytes = 256;
 /// Fewer rows than this can rise evenly, or all differ, by chance.
 constexpr std::size_t kTellingRows = 10;
 
-/// Whether a word stands where a sensor or a spreadsheet failed to give a number.
-bool is_complaint(std::string_view cell) {
-  return (cell.starts_with('#') && cell.ends_with('!')) ||
+/// Whether a word may be a label, or may as well stand in for a sensor's first numbers.
+bool is_stand_in(std::string_view cell) {
+  return is_complaint(cell) ||
          has_word(cell,
-                  "err error bad fault fail failed invalid missing timeout inf overflow "
-                  "overrange calibrating");
+                  "calm vrb trace dry init initializing initialising boot booting startup starting "
+                  "warmup warm warming wait waiting pending cal calibration offline disconnected "
+                  "nodata unknown undefined bdl lod loq nd ol ovl underrange");
+}
+
+bool is_truth(std::string_view cell) { return is_among(cell, "true false"); }
+
+/// 1 or 0 for a word that says how a switch stands; else NaN.
+double switch_value(std::string_view cell) {
+  if (is_among(cell, "true on yes")) return 1;
+  return is_among(cell, "false off no") ? 0 : kMissing;
 }
 
 /// What a column holds in the sample.
@@ -55,6 +64,13 @@ struct Contents {
     return std::ranges::adjacent_find(numbers, uneven) == numbers.end() ? step : 0;
   }
 
+  /// Whether its words, if any, all say how a switch stands, and no number says otherwise.
+  [[nodiscard]] bool fits_a_switch() const {
+    return (words > 0 || numbers.empty()) &&
+           std::ranges::all_of(numbers, [](double x) { return x == 0 || x == 1; }) &&
+           std::ranges::none_of(labels, [](auto cell) { return std::isnan(switch_value(cell)); });
+  }
+
   std::vector<double> numbers;
   std::size_t words = 0;
   std::set<std::string_view> labels;
@@ -64,9 +80,11 @@ Role guess_role(const Sample& sample, std::size_t column, const Contents& conten
   if (contents.numbers.empty() && contents.words == 0) {
     return sample.named[column] || sample.layout.header.empty() ? Role::empty : Role::unused;
   }
+  if (contents.words > 0 && std::ranges::all_of(contents.labels, is_truth)) return Role::signal;
   // One word among numbers is a bad cell, however often it stands there.
-  const bool few_numbers =
-      contents.labels.size() > 1 && contents.words > 3 * contents.numbers.size();
+  const bool few_numbers = contents.labels.size() > 1 &&
+                           contents.words > 3 * contents.numbers.size() &&
+                           !std::ranges::all_of(contents.labels, is_stand_in);
   if (contents.numbers.empty() || few_numbers) {
     return contents.labels.size() > kTellingRows ? Role::text : Role::category;
   }
@@ -84,11 +102,25 @@ Role guess_role(const Sample& sample, std::size_t column, const Contents& conten
 
 }  // namespace
 
+bool is_complaint(std::string_view cell) {
+  if (cell.starts_with('<') || cell.starts_with('>')) {
+    const std::string_view limit = trim(cell.substr(cell.substr(1).starts_with('=') ? 2 : 1));
+    if (!std::isnan(parse_number(limit, Decimal::either))) return true;
+  }
+  return (cell.starts_with('#') && cell.ends_with('!')) ||
+         has_word(cell,
+                  "err error bad fault fail failed invalid missing timeout inf overflow "
+                  "overrange calibrating");
+}
+
 Column::Column(const Sample& sample, std::size_t index, const MissingRule& missing,
                std::optional<Role> role) {
   const Contents contents(sample, index, missing);
   info_ = {sample.names[index], role ? *role : guess_role(sample, index, contents)};
-  has_place_ = info_.role <= Role::ramp;
+  const bool awaits_numbers =
+      !role && info_.role == Role::category && std::ranges::all_of(contents.labels, is_stand_in);
+  has_place_ = info_.role <= Role::ramp || awaits_numbers;
+  is_switch_ = info_.role == Role::signal && contents.fits_a_switch();
   has_numeric_labels_ = !contents.numbers.empty();
   step_ = contents.even_step();
   // The first rows are read in the light of the whole sample, so a code in row one is known.
@@ -99,6 +131,8 @@ Column::Column(const Sample& sample, std::size_t index, const MissingRule& missi
 
 double Column::read(std::string_view cell, Decimal decimal, const MissingRule& missing,
                     std::int64_t line) {
+  // A count goes on through rows that lack it.
+  if (cell.empty() && role() == Role::ramp) last_ = kMissing;
   if (cell.empty() || role() == Role::clock || role() == Role::excluded) return kMissing;
   const double number = parse_number(cell, decimal);
   const bool is_number = !std::isnan(number);
@@ -111,7 +145,8 @@ double Column::read(std::string_view cell, Decimal decimal, const MissingRule& m
         bad_.add(line, cell);
         break;
       }
-      become(is_number ? Role::signal : Role::category, line);
+      is_switch_ = is_truth(cell);
+      become(is_number || is_switch_ ? Role::signal : Role::category, line);
       return read(cell, decimal, missing, line);
     case Role::ramp:
       if (is_number && !std::isnan(last_) && number - last_ != step_) {
@@ -121,9 +156,14 @@ double Column::read(std::string_view cell, Decimal decimal, const MissingRule& m
       last_ = number;
       break;
     case Role::signal:
+      if (is_switch_ && !std::isnan(switch_value(cell))) return switch_value(cell);
       bad_.add(line, cell);
       break;
     case Role::category:
+      if (is_number && has_place_ && std::ranges::all_of(spellings_, is_stand_in)) {
+        become(Role::signal, line);
+        return screen(number, cell, missing, line);
+      }
       if (is_number && !has_numeric_labels_) unused_.add(line, cell);
       return read_label(cell, line);
     case Role::counter:
@@ -175,6 +215,11 @@ void Column::become(Role role, std::int64_t line) {
   changed_on_line_ = line;
 }
 
+bool Column::holds_values() const {
+  return (role() == Role::signal && !is_switch_) || role() == Role::ramp ||
+         role() == Role::counter || role() == Role::clock;
+}
+
 std::string Column::reason() const {
   switch (role()) {
     case Role::empty:
@@ -182,7 +227,7 @@ std::string Column::reason() const {
     case Role::ramp:
       return "a counter so far";
     case Role::category:
-      return "labels, not numbers";
+      return "labels: not predicted, but usable in questions";
     case Role::counter:
       return "a counter";
     case Role::text:
@@ -199,8 +244,9 @@ std::string Column::reason() const {
 void Column::report(std::vector<std::string>& notes) const {
   const std::string name = excerpt(info_.name);
   if (changed_on_line_ > 0) {
-    notes.push_back(fmt::format("{} is read as {} from line {}", name,
-                                role() == Role::signal ? "a signal" : reason(), changed_on_line_));
+    std::string kind = role() == Role::signal ? "a signal" : reason();
+    if (role() == Role::category) kind = "labels";
+    notes.push_back(fmt::format("{} is read as {} from line {}", name, kind, changed_on_line_));
   }
   bad_.report(notes, "bad cells in " + name, "they are read as missing");
   codes_.report(notes, "missing-value codes in " + name, "--missing says which numbers are codes");
@@ -213,7 +259,7 @@ void Column::report(std::vector<std::string>& notes) const {
 
 void Column::transfer(Archive& archive) {
   archive.bounded(info_.role, Role::signal, Role::unused);
-  archive(info_.name, has_place_, has_numeric_labels_, step_, last_, judge_);
+  archive(info_.name, has_place_, is_switch_, has_numeric_labels_, step_, last_, judge_);
   archive.list(spellings_, LogReader::kMaxLabels);
   info_.labels.clear();
   for (const std::string& spelling : spellings_) info_.labels.push_back(cell_text(spelling));

@@ -15,6 +15,10 @@
 
 namespace erelong::logs {
 
+/// Whether a word, or a limit such as "<0.5", stands where a sensor or a spreadsheet failed to give
+/// a number.
+bool is_complaint(std::string_view cell);
+
 /// Turns one column's cells into numbers, and changes its role as things turn up.
 class Column {
  public:
@@ -31,6 +35,8 @@ class Column {
   [[nodiscard]] Role role() const { return info_.role; }
   /// Whether it has a place among a row's signals.
   [[nodiscard]] bool has_place() const { return has_place_; }
+  /// Whether its cells are numbers or times, so that a word there is out of place.
+  [[nodiscard]] bool holds_values() const;
   /// Why it is not a signal; empty for a signal and for the clock.
   [[nodiscard]] std::string reason() const;
   void report(std::vector<std::string>& notes) const;
@@ -45,6 +51,8 @@ class Column {
 
   LogColumn info_;
   bool has_place_ = false;
+  /// A signal in which True, on and yes are 1, and their opposites 0.
+  bool is_switch_ = false;
   /// Numbers that turn up later in a category are worth a note, unless it had some from the start.
   bool has_numeric_labels_ = false;
   /// A ramp's step, and its last value.

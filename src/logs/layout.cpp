@@ -118,7 +118,8 @@ void name_columns(Sample& sample, const TableShape& shape, const Line* header,
   if (!options.names.empty()) {
     sample.names = split_list(options.names);
     origin = "given by --names";
-    if (sample.names.size() < shape.filled_width) {
+    if (sample.names.size() < shape.filled_width ||
+        (shape.separator == kBlanks && sample.names.size() > shape.width)) {
       throw InputError(fmt::format("--names has {} names, but the rows have {} cells",
                                    sample.names.size(), shape.filled_width));
     }
@@ -127,7 +128,7 @@ void name_columns(Sample& sample, const TableShape& shape, const Line* header,
       throw InputError(fmt::format(
           "line {} is not UTF-8; name the encoding, as in --encoding cp1252", header->number));
     }
-    Cells cells = header_cells(header->text, shape.separator, shape.width);
+    Cells cells = header_names(header->text, shape.separator, shape.width);
     origin = fmt::format("line {}", header->number);
     const bool is_short = cells.size() < shape.width && filled_width(cells) < shape.filled_width;
     const bool is_long = shape.separator == kBlanks && cells.size() > shape.width;
@@ -204,7 +205,16 @@ Sample settle(Lines& lines, const LogOptions& options) {
 
 void Layout::take_decimal(const DecimalEvidence& evidence) {
   decimal = evidence.decide(separator);
-  points_may_group = separator == ';' && evidence.only_open_points();
+  points_may_group = separator != ',' && evidence.only_open_points();
+}
+
+void Layout::check_points(const DecimalEvidence& evidence, std::int64_t line) {
+  points_may_group = !evidence.proves_points();
+  if (!points_may_group || evidence.first_comma().empty()) return;
+  throw InputError(fmt::format(
+      "line {}: {} has a comma, but the points above it were read as decimal marks; if 1.000 is a "
+      "thousand, give --decimal comma, else --decimal point",
+      line, excerpt(evidence.first_comma())));
 }
 
 void Layout::transfer(Archive& archive) {

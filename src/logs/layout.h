@@ -16,7 +16,7 @@ namespace erelong::logs {
 struct Layout {
   char separator = ',';
   Decimal decimal = Decimal::unknown;
-  /// Semicolons hint at decimal commas, and every point seen could stand between thousands.
+  /// The separator allows decimal commas, and every point seen could stand between thousands.
   bool points_may_group = false;
   /// Empty when there is none.
   std::string header;
@@ -26,6 +26,8 @@ struct Layout {
   std::vector<std::string> preamble;
 
   void take_decimal(const DecimalEvidence& evidence);
+  /// While points may group, weighs a later row. Throws InputError when it has a decimal comma.
+  void check_points(const DecimalEvidence& evidence, std::int64_t line);
   void transfer(Archive& archive);
 };
 

@@ -16,6 +16,8 @@ constexpr double kOften = 0.1;
 constexpr double kFar = 3;
 /// Fewer readings than this say nothing about a column.
 constexpr double kFewReadings = 8;
+/// No set point begins this low, or drops this low from levels that are never negative.
+constexpr double kNoLevel = -999;
 
 }  // namespace
 
@@ -70,13 +72,20 @@ bool CodeJudge::varies_continuously() const {
          (levels_.size() > kFewLevels && changes_ > kOften * count_);
 }
 
+// A sensor may be dead from the start, so a negative code is missing until the column rests at
+// another level. The verdict binds no later row: a set point of -200 is kept once it has moved.
+CodeJudge::Verdict CodeJudge::judge_early(double code) {
+  if (code <= kNoLevel) return Verdict::missing;
+  has_level_ = has_level_ || code > 0;
+  const bool rests = has_level_ || changes_ < count_;
+  return !rests && code < kFar * low_ ? Verdict::missing : Verdict::level;
+}
+
 CodeJudge::Verdict CodeJudge::judge(double code) {
   const double distance = std::max(low_ - code, code - high_);
   if (distance <= 0) return Verdict::reading;
-  // A sensor may be dead from the start, and no set point begins at -999.
-  if (count_ < kFewReadings && !varies_continuously()) {
-    return code <= -999 ? Verdict::missing : Verdict::level;
-  }
+  if (code <= kNoLevel && low_ >= 0) return Verdict::missing;
+  if (count_ < kFewReadings && !varies_continuously()) return judge_early(code);
   const double mean = sum_ / count_;
   const double spread = std::sqrt(std::max(sum_of_squares_ / count_ - mean * mean, 0.0));
   const bool far = distance > kFar * spread || (code < 0 && low_ >= 0) || code == code_;
@@ -87,7 +96,7 @@ CodeJudge::Verdict CodeJudge::judge(double code) {
 }
 
 void CodeJudge::transfer(Archive& archive) {
-  archive(count_, changes_, last_, low_, high_, first_, sum_, sum_of_squares_, code_);
+  archive(count_, changes_, last_, low_, high_, first_, sum_, sum_of_squares_, code_, has_level_);
   archive.list(levels_, kManyLevels);
 }
 

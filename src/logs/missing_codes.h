@@ -45,6 +45,7 @@ class CodeJudge {
 
  private:
   [[nodiscard]] bool varies_continuously() const;
+  Verdict judge_early(double code);
 
   double count_ = 0;
   double changes_ = 0;
@@ -59,6 +60,8 @@ class CodeJudge {
   std::vector<double> levels_;
   /// The last code that was found to mean missing. It stays so while readings keep clear of it.
   double code_ = kMissing;
+  /// Whether a code was kept as a level among the first readings.
+  bool has_level_ = false;
 };
 
 }  // namespace erelong::logs

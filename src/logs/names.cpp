@@ -41,6 +41,15 @@ Cells header_cells(std::string_view line, char separator, std::size_t width) {
   return cells;
 }
 
+Cells header_names(std::string_view line, char separator, std::size_t width) {
+  Cells cells = header_cells(line, separator, width);
+  if (separator != kBlanks || width == 1) return cells;
+  Cells by_commas = header_cells(line, ',', width);
+  const bool fits_better =
+      by_commas.size() == width || (by_commas.size() > 1 && cells.size() > width);
+  return fits_better ? by_commas : cells;
+}
+
 void make_distinct(std::vector<std::string>& names) {
   std::set<std::string> taken(names.begin(), names.end());
   std::map<std::string, int> repeats;

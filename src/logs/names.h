@@ -14,6 +14,9 @@ namespace erelong::logs {
 /// "Time (s)" are kept whole if that gives the right number.
 Cells header_cells(std::string_view line, char separator, std::size_t width);
 
+/// The same, for a line known to be the header: above rows with blanks, commas may part its names.
+Cells header_names(std::string_view line, char separator, std::size_t width);
+
 /// Gives each empty name one by its place, and each repeated name a number.
 void make_distinct(std::vector<std::string>& names);
 

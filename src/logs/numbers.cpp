@@ -95,6 +95,9 @@ void DecimalEvidence::add(std::string_view cell, std::int64_t line) {
   if (cell.find_first_of(".,") == std::string_view::npos) return;
   const bool by_point = !std::isnan(parse_number(cell, Decimal::point));
   const bool by_comma = !std::isnan(parse_number(cell, Decimal::comma));
+  if (by_comma && first_comma_.empty() && cell.find(',') != std::string_view::npos) {
+    first_comma_ = cell;
+  }
   if (by_point != by_comma) {
     ++(by_point ? points_ : commas_);
   } else if (by_point && cell.find('.') != std::string_view::npos) {

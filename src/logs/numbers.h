@@ -30,6 +30,10 @@ class DecimalEvidence {
   void add(std::string_view cell, std::int64_t line);
   /// Throws InputError when "1,234" could mean either number.
   [[nodiscard]] Decimal decide(char separator) const;
+  /// Whether a cell such as "0.5" shows that points are decimal marks.
+  [[nodiscard]] bool proves_points() const { return points_ > 0; }
+  /// The first cell whose comma may be a decimal mark; else empty.
+  [[nodiscard]] std::string_view first_comma() const { return first_comma_; }
   [[nodiscard]] bool only_open_points() const {
     return open_point_ && open_comma_.empty() && points_ + commas_ == 0;
   }
@@ -37,6 +41,7 @@ class DecimalEvidence {
  private:
   int points_ = 0;
   int commas_ = 0;
+  std::string_view first_comma_;
   /// Cells such as "1.234", which both marks can read.
   bool open_point_ = false;
   std::string_view open_comma_;

@@ -108,7 +108,8 @@ class LogReader::Engine {
       summaries_.add(row_.line, cells_.front());
       std::ranges::fill(cells_, std::string_view());
     }
-    if (layout.decimal == Decimal::unknown) settle_decimal();
+    screen_width();
+    if (layout.decimal == Decimal::unknown || layout.points_may_group) settle_decimal();
     state_.clock.tick(cells_, layout.decimal, row_);
     for (std::size_t column = 0; column < values_.size(); ++column) {
       values_[column] =
@@ -119,8 +120,6 @@ class LogReader::Engine {
       const bool is_signal = state_.columns[column].role() == Role::signal;
       signals_[place] = is_signal ? values_[column] : logs::kMissing;
     }
-    if (width_ < values_.size()) short_rows_.add(row_.line);
-    if (width_ > values_.size()) long_rows_.add(row_.line);
     if (state_.rows++ == 0) state_.first_line = text_;
     state_.last_line = text_;
     if (lines_.lacks_ending(row_.line)) unended_.add(row_.line);
@@ -134,6 +133,8 @@ class LogReader::Engine {
     summaries_.report(notes, "rows of totals", "they are read as missing");
     short_rows_.report(notes, "rows with too few cells", "the rest are read as missing");
     long_rows_.report(notes, "rows with too many cells", "the last are ignored");
+    shifted_rows_.report(notes, "rows with too many or too few cells to tell which is which",
+                         "their signals are read as missing");
     unended_.report(notes, "rows with no line ending",
                     "it is read as whole, though the log may still be being written");
     grown_.report(notes, "rows that were learned before they were whole",
@@ -235,7 +236,7 @@ class LogReader::Engine {
     if ((numeric && !text_.starts_with('#')) || row_test_.may_be_row(cells_)) return false;
     if (text_.starts_with("# ") || cells_.front() == "TOA5") return true;
     return !state_.layout.header.empty() &&
-           state_.is_header({row_.line, std::string(text_)}, false);
+           state_.is_header({row_.line, std::string(text_)}, state_.looks_like_header(cells_));
   }
 
   /// Whether the row is a spreadsheet's line of totals, whose numbers are no readings.
@@ -275,13 +276,33 @@ class LogReader::Engine {
     if (has_row) held_.push_back({row_.line, std::string(text_)});
   }
 
+  /// Counts a row of another width. Where its cells may have shifted, only a leading time is kept.
+  void screen_width() {
+    if (width_ == values_.size()) return;
+    if (state_.can_place(cells_, width_)) {
+      (width_ < values_.size() ? short_rows_ : long_rows_).add(row_.line);
+      return;
+    }
+    shifted_rows_.add(row_.line);
+    auto cell = cells_.begin();
+    for (const Column& column : state_.columns) {
+      if (column.role() != Role::clock && column.role() != Role::counter) break;
+      ++cell;
+    }
+    std::fill(cell, cells_.end(), std::string_view());
+  }
+
   void settle_decimal() {
     logs::DecimalEvidence evidence;
     for (std::size_t column = 0; column < values_.size(); ++column) {
       const Column& known = state_.columns[column];
       if (known.has_place() || known.role() == Role::clock) evidence.add(cells_[column], row_.line);
     }
-    state_.layout.take_decimal(evidence);
+    if (state_.layout.points_may_group) {
+      state_.layout.check_points(evidence, row_.line);
+    } else {
+      state_.layout.take_decimal(evidence);
+    }
   }
 
   logs::Lines lines_;
@@ -309,6 +330,7 @@ class LogReader::Engine {
   logs::Tally summaries_;
   logs::Tally short_rows_;
   logs::Tally long_rows_;
+  logs::Tally shifted_rows_;
 };
 
 LogReader::LogReader(LogSource source, const LogOptions& options) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <set>
 
 #include "erelong/base/error.h"
 #include "logs/names.h"
@@ -12,7 +13,7 @@ namespace erelong::logs {
 namespace {
 
 std::vector<std::string> names_in(const std::string& line, char separator, std::size_t width) {
-  const Cells cells = header_cells(line, separator, width);
+  const Cells cells = header_names(line, separator, width);
   return {cells.begin(), cells.begin() + static_cast<std::ptrdiff_t>(filled_width(cells))};
 }
 
@@ -70,8 +71,9 @@ LogDescription ReaderState::describe() const {
       .clock = clock.description(),
       .period = clock.period(),
       .left_out = {}};
-  if (layout.points_may_group)
+  if (layout.points_may_group && layout.separator == ';') {
     description.decimal += " (if 1.000 is a thousand, give --decimal comma)";
+  }
   for (const Column& column : columns) {
     std::string reason = column.reason();
     if (!reason.empty()) description.left_out.push_back({column.info().name, std::move(reason)});
@@ -82,12 +84,40 @@ LogDescription ReaderState::describe() const {
 RowTest ReaderState::row_test() const {
   std::vector<bool> value_columns;
   value_columns.reserve(columns.size());
-  for (const Column& column : columns) {
-    const Role role = column.role();
-    value_columns.push_back(role == Role::signal || role == Role::ramp || role == Role::counter ||
-                            role == Role::clock);
-  }
+  for (const Column& column : columns) value_columns.push_back(column.holds_values());
   return RowTest(std::move(value_columns));
+}
+
+bool ReaderState::looks_like_header(const Cells& cells) const {
+  const std::size_t width = filled_width(cells);
+  // Blanks also part the words of a logger's messages.
+  if (width < 2 || (layout.separator == kBlanks && width != columns.size())) return false;
+  if (std::ranges::count(cells, CellKind::value, kind_of) > 0) return false;
+  std::size_t numeric = 0;
+  std::size_t complaints = 0;
+  std::set<std::string_view> words;
+  for (std::size_t column = 0; column < columns.size(); ++column) {
+    const LogColumn& info = columns[column].info();
+    if (info.role == Role::clock && std::ranges::count(cells, info.name) > 0) return true;
+    if (!columns[column].holds_values()) continue;
+    ++numeric;
+    if (!missing.has_word(cells[column])) words.insert(cells[column]);
+    if (is_complaint(cells[column])) ++complaints;
+  }
+  return numeric > 1 && words.size() == numeric && 2 * complaints < numeric;
+}
+
+bool ReaderState::can_place(const Cells& cells, std::size_t width) const {
+  const bool is_long = width > columns.size();
+  if (width == columns.size() || (!is_long && layout.separator != kBlanks)) return true;
+  // A remark at the line's end may hold the separator, or be absent, and shifts no number.
+  const auto is_remark = [&](Role role) {
+    return role == Role::text || role == Role::category || (is_long && role == Role::empty);
+  };
+  std::size_t remark = columns.size();
+  while (remark > 1 && is_remark(columns[remark - 1].role())) --remark;
+  if (remark == columns.size() || remark > width) return false;
+  return kind_of(cells[remark - 1]) != CellKind::word && kind_of(cells[remark]) != CellKind::value;
 }
 
 bool ReaderState::is_header(const Line& line, bool must_be) const {

@@ -23,6 +23,12 @@ struct ReaderState {
   [[nodiscard]] LogDescription describe() const;
   [[nodiscard]] RowTest row_test() const;
 
+  /// Whether a line among the rows names columns: it is all text, and has the clock's name or a
+  /// word of its own for each numeric column. `cells` has at least one for each column.
+  [[nodiscard]] bool looks_like_header(const Cells& cells) const;
+  /// Whether the numbers of a line that had `width` cells are sure to stand in their columns.
+  [[nodiscard]] bool can_place(const Cells& cells, std::size_t width) const;
+
   /// Whether a line is the header, however it is spaced and quoted. Throws InputError when it
   /// names only some of the columns, or when `must_be` and it is not.
   [[nodiscard]] bool is_header(const Line& line, bool must_be) const;

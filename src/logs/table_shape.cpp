@@ -18,6 +18,8 @@ namespace {
 constexpr std::string_view kSeparators = "\t;,| ";
 /// The last lines with values show what a row looks like.
 constexpr std::size_t kTypicalLines = 20;
+/// A row of readings may count 0, 1, 2 for this many cells.
+constexpr std::size_t kChanceRun = 3;
 
 bool is_value(std::string_view cell) { return kind_of(cell) == CellKind::value; }
 
@@ -38,6 +40,10 @@ class Search {
     if (shape_.header && !hints_.first_row) {
       std::size_t& first = shape_.first_row;
       while (first > *shape_.header + 1 && test_.may_be_row(cells(first - 1))) --first;
+    }
+    if (!shape_.header && !hints_.header && !hints_.first_row && starts_with_column_numbers()) {
+      shape_.header = 0;
+      shape_.first_row = 1;
     }
     shape_.fit = fit();
     return shape_;
@@ -101,6 +107,27 @@ class Search {
     return line;
   }
 
+  /// Whether the first line is "0,1,2" or ",0,1,2", as pandas heads columns that have no names.
+  /// Above whole numbers a short run may be chance, and is then a row.
+  [[nodiscard]] bool starts_with_column_numbers() const {
+    const Cells first = cells(0);
+    if (lines_.size() < 2 || first.size() < 2 || first.size() != shape_.width) return false;
+    const std::size_t indexes = first.front().empty() ? 1 : 0;
+    for (std::size_t column = indexes; column < first.size(); ++column) {
+      if (first[column] != std::to_string(column - indexes)) return false;
+    }
+    std::vector<bool> never_whole(first.size(), true);
+    for (std::size_t line = 1; line < lines_.size(); ++line) {
+      const Cells row = cells(line);
+      if (row == first) return false;
+      for (std::size_t column = 0; column < std::min(row.size(), first.size()); ++column) {
+        const bool whole = row[column].find_first_not_of("-0123456789") == std::string_view::npos;
+        if (whole) never_whole[column] = false;
+      }
+    }
+    return indexes > 0 || first.size() > kChanceRun || std::ranges::count(never_whole, true) > 0;
+  }
+
   /// Names are many and distinct. Titles are few, and units and groups repeat.
   [[nodiscard]] double header_merit(const Cells& row) const {
     if (row.front() == "TOA5") return 0;
@@ -124,7 +151,11 @@ class Search {
       const Cells row = header_cells(lines_[line].text, shape_.separator, shape_.width);
       const bool is_title = shape_.width > 1 && filled_width(row) < 2 && !row.front().empty() &&
                             (shape_.filled_width > 1 || row.size() == 1);
-      if (is_title || std::ranges::count(row, CellKind::word, kind_of) == 0) continue;
+      if (std::ranges::count(row, CellKind::word, kind_of) == 0) continue;
+      if (is_title &&
+          header_names(lines_[line].text, shape_.separator, shape_.width).size() == row.size()) {
+        continue;
+      }
       // Of two equal lines the upper has the names, unless an empty line sets it apart. Above a
       // single column every title is as good, so the nearest is taken.
       const bool apart = line > 0 && lines_[line].number > lines_[line - 1].number + 1;

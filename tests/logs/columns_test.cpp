@@ -42,6 +42,23 @@ TEST(Columns, TheLevelsOfAFlagOrSetPointAreNeverCodes) {
   EXPECT_EQ(after([](int i) { return std::to_string(i / 15 * 10); }, "-200"), -200);
 }
 
+TEST(Columns, AFarNegativeCodeIsMissingWhereNothingHasBeenNegative) {
+  EXPECT_EQ(after([](int i) { return i % 50 < 3 ? "0.2" : "0"; }, "-9999"), kNone);
+  EXPECT_EQ(after([](int) { return "0"; }, "-999"), kNone);
+  EXPECT_EQ(after([](int i) { return i < 50 ? "-500" : "500"; }, "-999"), -999);
+}
+
+TEST(Columns, ANegativeCodeIsMissingUntilTheColumnShowsAnotherLevel) {
+  const std::string dead = "a\n" + lines(0, 100, [](int) { return "-200"; });
+  const ReadLog sensor = read_log(dead + "932\n948\n-200\n");
+  EXPECT_EQ(sensor.rows[0], Numbers{kNone});
+  EXPECT_EQ(sensor.rows[101], Numbers{948});
+  EXPECT_EQ(sensor.rows[102], Numbers{kNone});
+  for (const char* levels : {"0\n0\n200\n200\n", "999\n"}) {
+    EXPECT_EQ(read_log(dead + levels + "-200\n").rows.back(), Numbers{-200}) << levels;
+  }
+}
+
 TEST(Columns, TheOptionMissingReplacesTheConventionalCodes) {
   EXPECT_EQ(after(reading, "-9999", {.missing = "none"}), -9999);
   EXPECT_EQ(after(reading, "-9999", {.missing = "-1,off"}), -9999);
@@ -63,7 +80,7 @@ TEST(Columns, EachColumnLeftOutHasItsReason) {
   log.description = reader.describe();
   EXPECT_EQ(reader.signal_names(), (Names{"a", "late", "flat", "ramp"}));
   EXPECT_EQ(log.reason("RECORD"), "a counter");
-  EXPECT_EQ(log.reason("mode"), "labels, not numbers");
+  EXPECT_EQ(log.reason("mode"), "labels: not predicted, but usable in questions");
   EXPECT_EQ(log.reason("remark"), "free text");
   EXPECT_EQ(log.reason("late"), "empty so far");
   EXPECT_EQ(log.reason("ramp"), "a counter so far");
@@ -84,12 +101,48 @@ TEST(Columns, WhatTurnsUpLaterAppliesFromThatRow) {
   EXPECT_THAT(log.notes, HasSubstr("\"late\" is read as a signal from line 32"));
 }
 
+TEST(Columns, ACountGoesOnThroughARowThatCannotBePlaced) {
+  const ReadLog log = read_log("a b\n" + lines(0, 40, [](int i) {
+                                 return reading(i) + (i == 30 ? "" : " " + std::to_string(i));
+                               }));
+  EXPECT_EQ(log.reason("b"), "a counter so far");
+}
+
 TEST(Columns, ASensorThatComplainsAtFirstBecomesASignal) {
   const ReadLog log = read_log(
       "a,b\n" + lines(0, 40, [](int i) { return reading(i) + (i < 30 ? ",ERR" : ",1.5"); }));
   ASSERT_EQ(log.names, (Names{"a", "b"}));
   EXPECT_EQ(log.rows[29].back(), kNone);
   EXPECT_EQ(log.rows[30].back(), 1.5);
+}
+
+/// A log whose column "b" says `first` for 30 rows, and then `later`.
+std::string changing_log(const std::string& first, const std::string& later) {
+  return "a,b\n" + lines(0, 40, [&](int i) { return reading(i) + "," + (i < 30 ? first : later); });
+}
+
+TEST(Columns, AStandInGivesWayToTheFirstNumber) {
+  for (const char* word : {"<0.5", ">= 100", "Calm", "Warm-up"}) {
+    const ReadLog log = read_log(changing_log(word, "1.5"));
+    ASSERT_EQ(log.names, (Names{"a", "b"})) << word;
+    EXPECT_EQ(log.rows[29].back(), kNone);
+    EXPECT_EQ(log.rows[30].back(), 1.5);
+  }
+  EXPECT_THAT(read_log(changing_log("Init", "Run") + "20.5,3\n").reason("b"), HasSubstr("labels"));
+  EXPECT_THAT(read_log(changing_log("north", "1.5")).notes, HasSubstr("left out (--keep)"));
+}
+
+TEST(Columns, TrueAndFalseAreASignalAndOtherSwitchesAreWhenKept) {
+  const auto ends = [](const std::string& text, const LogOptions& options = {}) {
+    const ReadLog log = read_log(text, options);
+    return Numbers{log.rows.front().at(1), log.rows.back().at(1)};
+  };
+  EXPECT_EQ(ends(changing_log("True", "FALSE")), (Numbers{1, 0}));
+  EXPECT_EQ(ends(changing_log("", "true")), (Numbers{kNone, 1}));
+  EXPECT_EQ(ends(changing_log("off", "on"), {.keep = "b"}), (Numbers{0, 1}));
+  EXPECT_EQ(ends(changing_log("Yes", "No"), {.keep = "b"}), (Numbers{1, 0}));
+  EXPECT_EQ(ends(changing_log("1.5", "off"), {.keep = "b"}), (Numbers{1.5, kNone}));
+  EXPECT_EQ(read_log(changing_log("True", "False"), {.categories = "b"}).names, Names{"a"});
 }
 
 TEST(Columns, OptionsKeepAndExcludeByNameOrPattern) {

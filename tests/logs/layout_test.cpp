@@ -133,13 +133,68 @@ TEST(Layout, RowsOfAnotherWidthAreKeptAndCounted) {
   const ReadLog log = read_log("a,b,c\n1.5,2,3\n1.5,2\n1.5,2,3\n1.5,2,3,4\n1.5,2,3\n");
   EXPECT_EQ(log.rows[1], (Numbers{1.5, 2, kNone}));
   EXPECT_THAT(log.notes, HasSubstr("too few cells: 1, on line 3"));
-  EXPECT_THAT(log.notes, HasSubstr("too many cells: 1, on line 5"));
+  EXPECT_THAT(log.notes, HasSubstr("which is which: 1, on line 5"));
+}
+
+TEST(Layout, CellsThatMayHaveShiftedAreMissing) {
+  for (const char* text : {"time,a,b\n0,1.5,2\n1,2.5,3\n2,1,004.2,3\n3,1.5,2,,\n",
+                           "time a b\n0 1.5 2\n1 2.5 3\n2     3\n3 1.5 2 ;\n"}) {
+    SCOPED_TRACE(text);
+    const ReadLog log = read_log(text);
+    EXPECT_EQ(log.rows, (std::vector<Numbers>{{1.5, 2}, {2.5, 3}, {kNone, kNone}, {1.5, 2}}));
+    EXPECT_EQ(log.times, (Numbers{0, 1, 2, 3}));
+    EXPECT_THAT(log.notes, HasSubstr("on line 4; their signals are read as missing"));
+  }
+  expect_refused("1.5 2\n", "--names has 3 names", {.names = "a,b,c"});
+}
+
+TEST(Layout, ARemarkAtTheEndOfALineShiftsNoNumber) {
+  const std::string start = "a b remark\n" + lines(0, 30, [](int) { return "1.5 2 fine"; });
+  const auto last = [&](const char* line) { return read_log(start + line).rows.back(); };
+  EXPECT_EQ(last("2.5 3 door is open"), (Numbers{2.5, 3}));
+  EXPECT_EQ(last("2.5 3"), (Numbers{2.5, 3}));
+  EXPECT_EQ(last("3 fine"), (Numbers{kNone, kNone}));
+  EXPECT_EQ(last("1 004.2 3 fine"), (Numbers{kNone, kNone}));
+}
+
+TEST(Layout, ADecimalCommaAfterPointsThatMayGroupStopsTheRun) {
+  for (const std::string gap : {";", "\t"}) {
+    const std::string start =
+        "a" + gap + "b\n" + lines(0, 30, [&](int) { return "1.250" + gap + "7"; });
+    expect_refused(start + "12,9\n", "line 32: \"12,9\" has a comma");
+    EXPECT_EQ(read_log(start + "12,9\n", {.decimal = "comma"}).rows.back().front(), 12.9);
+    EXPECT_THAT(read_log(start + "0.5\n12,9\n").notes, HasSubstr("bad cells"));
+  }
+}
+
+TEST(Layout, ColumnNumbersAreAHeaderUnlessTheyCouldBeARow) {
+  for (const char* text : {"0,1\n1.5,2\n0.5,7\n", ",0,1\n0,1.5,2\n1,0.5,7\n2,1,3\n"}) {
+    const ReadLog log = read_log(text);
+    EXPECT_EQ(log.names, (Names{"0", "1"})) << text;
+    EXPECT_EQ(log.rows.front(), (Numbers{1.5, 2})) << text;
+  }
+  EXPECT_EQ(read_log("0,1,2\n5,1,7\n3,0,2\n").rows.size(), 3);
+  EXPECT_EQ(read_log("0,1\n1.5,2\n0.5,7\n", {.header = "none"}).rows.size(), 3);
+}
+
+TEST(Layout, CommasMayPartTheNamesAboveRowsWithBlanks) {
+  const std::string rows = "1.5  2  3  4\n0.5  7  1  2\n";
+  EXPECT_EQ(read_log("CO (ppm), gas flow, x, y\n" + rows).names,
+            (Names{"CO (ppm)", "gas flow", "x", "y"}));
+  EXPECT_EQ(read_log("p,q,x,y\n" + rows).names, (Names{"p", "q", "x", "y"}));
+  expect_refused("CO conc (ppm), sensor readings (3 channels)\n" + rows,
+                 "line 1 has 2 names, but the rows have 4 cells");
 }
 
 TEST(Layout, ALaterHeaderWithOtherColumnsStopsTheRun) {
   const std::string start = "a,b,c\n" + lines(0, 30, [](int i) { return reading(i) + ",2,3"; });
   expect_refused(start + "a,b,d\n1,2,3\n", "it lacks \"c\"; it adds \"d\"");
   expect_refused(start + "b,a,c\n1,2,3\n", "line 32 names other columns");
+  expect_refused(start + "x,y,z\n1,2,3\n", "line 32 names other columns");
+  expect_refused("ts,a,b\n0,1.5,2\n1,2.5,3\n2,1,1\nts,y\n3,1\n", "it adds \"y\"");
+  for (const char* row : {"NA,null,-", "ERR,Fault,timeout", "off,off,off", "restarted"}) {
+    EXPECT_EQ(read_log(start + row + "\n1,2,3\n").rows.size(), 32) << row;
+  }
 }
 
 }  // namespace
