@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.24)
 project(erelong VERSION 0.1.0 LANGUAGES CXX)
 
 option(ERELONG_TESTS "Build the C++ tests" OFF)
+option(ERELONG_UNITY "Compile each part as one file, which halves a build from nothing" ON)
 option(ERELONG_PYTHON "Build the Python extension" OFF)
 option(ERELONG_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 

@@ -102,7 +102,7 @@ configure-checks: $(VENV)/requirements.txt
 	@scripts/apt-install $(CHECK_PACKAGES)
 	$(CONFIGURE) -S . -B $(BUILD)/check -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_BUILD_TYPE=Debug \
 	  -DCMAKE_CXX_FLAGS_DEBUG="-O1 -gline-tables-only" -DERELONG_SANITIZE=ON -DERELONG_TESTS=ON \
-	  -DERELONG_PYTHON=ON -DPython_EXECUTABLE=$(BIN)/python
+	  -DERELONG_UNITY=OFF -DERELONG_PYTHON=ON -DPython_EXECUTABLE=$(BIN)/python
 
 check-tidy: configure-checks
 	@$(BIN)/python scripts/tidy.py $(BUILD)/check $(JOBS) $(SOURCES)

@@ -8,10 +8,16 @@ if(ERELONG_SANITIZE)
   add_link_options(-fsanitize=address,undefined $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-no-pie>)
 endif()
 
+# Most of a small file's compile time goes on the headers that all share, so a target is one file.
+function(erelong_unite target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${ERELONG_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+endfunction()
+
 # erelong_part(NAME SOURCES ... [USES parts...] [HEADERS header-only targets...])
 function(erelong_part name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "SOURCES;USES;HEADERS")
   add_library(erelong_${name} STATIC ${ARG_SOURCES})
+  erelong_unite(erelong_${name})
   target_compile_features(erelong_${name} PUBLIC cxx_std_20)
   target_include_directories(erelong_${name}
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>

@@ -22,6 +22,7 @@ nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
 # nanobind's own sources are not held to our warnings.
 get_target_property(nanobind_library _core LINK_LIBRARIES)
 target_compile_options(${nanobind_library} PRIVATE -w)
+erelong_unite(_core)
 target_include_directories(_core PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(_core PRIVATE
   erelong::erelong $<TARGET_NAME_IF_EXISTS:erelong_cli> fmt::fmt-header-only Python::NumPy)

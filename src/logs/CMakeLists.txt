@@ -50,9 +50,8 @@ erelong_part(logs
   USES base gvf linear report
   HEADERS date::date)
 target_link_libraries(erelong_logs PRIVATE OpenMP::OpenMP_CXX)
-# These small files spend most of their compile time on the headers that they share.
+# Optimising further would slow the build, and gain nothing.
 if(CMAKE_BUILD_TYPE STREQUAL Release)
-  set_target_properties(erelong_logs PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_compile_options(erelong_logs PRIVATE -O2)
 endif()
 # GCC warns about the date library's own parser once it is inlined.

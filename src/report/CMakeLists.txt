@@ -3,7 +3,6 @@ erelong_part(report
   USES base
   HEADERS nlohmann_json::nlohmann_json)
 if(CMAKE_BUILD_TYPE STREQUAL Release)
-  set_target_properties(erelong_report PROPERTIES UNITY_BUILD ON)
   target_compile_options(erelong_report PRIVATE -O2)
 endif()
 
