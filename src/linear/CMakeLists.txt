@@ -30,6 +30,10 @@ function(erelong_kernels isa)
   target_include_directories(kernels_${isa} PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_compile_definitions(kernels_${isa} PRIVATE ERELONG_ISA=${isa})
   target_compile_options(kernels_${isa} PRIVATE -O2 -fopenmp-simd ${ARGN})
+  if(ERELONG_SANITIZE)
+    # Clang cannot vectorise a loop that a sanitizer has instrumented, and says so.
+    target_compile_options(kernels_${isa} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
+  endif()
   target_sources(erelong_linear PRIVATE $<TARGET_OBJECTS:kernels_${isa}>)
 endfunction()
 
