@@ -200,8 +200,7 @@ def swift(gvfs: int, features: int, active: int | None, steps: int) -> Result:
         run = time_replay(lambda: horde.replay(xs, signals))
         return Run(run.seconds_per_step, horde.predict(xs[-1]))
 
-    # On sparse features the package also drops every trace that turns negative.
-    return race(ours, [peer], 1e-3 if active is None else 5e-2)
+    return race(ours, [peer])
 
 
 def threads(gvfs: int, features: int, active: int, steps: int) -> Result:

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -53,14 +54,20 @@ def microseconds(run: horde.Run) -> str:
     return f"{float(f'{run.seconds_per_step * 1e6:.3g}'):,g}"
 
 
+def on_one_core(name: str) -> Result:
+    with horde.one_core():
+        return JOBS[name]()
+
+
 def main() -> None:
     print(f"erelong {el.__version__}, {el.instruction_set()}\n")
     print("| Job | erelong, µs a step | Peer | Ratio | Predictions differ by |")
     print("|---|--:|--:|--:|--:|")
     notes = []
-    with horde.one_core():
+    # Each job gets a fresh process, because JAX runs slower on a heap that a large job has used.
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as processes:
         for name in filter(chosen, JOBS):
-            result = JOBS[name]()
+            result = processes.submit(on_one_core, name).result()
             times = f"{microseconds(result.ours)} | {microseconds(result.peer)}"
             print(
                 f"| {name} | {times} | {result.ratio:.1f}× | {result.disagreement:.0e} |",
