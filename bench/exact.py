@@ -6,7 +6,8 @@ finished matrix, and the faster of spsolve and BiCGSTAB counts. Times are CPU se
 
 import argparse
 import time
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -24,14 +25,15 @@ class World(NamedTuple):
     factorisable: bool = True
 
 
-def slippery(moves, slip):
+def slippery(moves: np.ndarray, slip: float) -> World:
     """Each action makes its own move, or with probability `slip` any other. A step costs 1."""
     count = moves.shape[1]
     chances = np.where(np.eye(count), 1 - slip, slip / (count - 1))
-    return World(*np.broadcast_arrays(moves[:, None, :], chances, -1.0))
+    targets, probabilities, rewards = np.broadcast_arrays(moves[:, None, :], chances, -1.0)
+    return World(targets, probabilities, rewards)
 
 
-def grid(states, dimensions):
+def grid(states: int, dimensions: int) -> World:
     shape = (round(states ** (1 / dimensions)),) * dimensions
     cells = np.indices(shape).reshape(dimensions, -1)
     steps = np.vstack([np.eye(dimensions, dtype=int), -np.eye(dimensions, dtype=int)])
@@ -39,14 +41,16 @@ def grid(states, dimensions):
     return slippery(np.stack(moves, axis=1), 0.2)._replace(factorisable=dimensions < 3)
 
 
-def random_graph(states):
+def random_graph(states: int) -> World:
     random = np.random.default_rng(0)
     shape = (states, 4, 4)
     chances = random.dirichlet(np.ones(4), shape[:2])
     return World(random.integers(states, size=shape), chances, random.normal(size=shape), False)
 
 
-def erelong_solve(world, discount, policy):
+def erelong_solve(
+    world: World, discount: float, policy: el.Signal | None
+) -> tuple[np.ndarray, float]:
     states, actions, _ = np.indices(world.targets.shape).reshape(3, -1)
     start = time.process_time()
     mdp = el.FiniteMdp.from_transitions(
@@ -61,20 +65,22 @@ def erelong_solve(world, discount, policy):
     return v, time.process_time() - start
 
 
-def residual(world, discount, v, combine):
+def residual(world: World, discount: float, v: np.ndarray, combine: Callable[..., Any]) -> float:
     """The largest Bellman error, relative to the largest value."""
     q = (world.probabilities * (world.rewards + discount * v[world.targets])).sum(axis=2)
-    return np.abs(combine(q, axis=1) - v)[:-1].max() / np.abs(v).max()
+    return float(np.abs(combine(q, axis=1) - v)[:-1].max() / np.abs(v).max())
 
 
-def scipy_solve(world, discount):
+def scipy_solve(world: World, discount: float) -> str:
     """The best time of the solvers that reach a residual of 1e-12, and that solver's name."""
     size, actions, _ = world.targets.shape
     rows = np.indices(world.targets.shape)[0].ravel()
     moves = sparse.csc_array((world.probabilities.ravel() / actions, (rows, world.targets.ravel())))
     matrix = sparse.eye_array(size - 1, format="csc") - discount * moves[:-1, : size - 1]
     rewards = (world.probabilities * world.rewards).sum(axis=2).mean(axis=1)[:-1]
-    solvers = {"bicgstab": lambda: linalg.bicgstab(matrix, rewards, rtol=1e-13, maxiter=2000)[0]}
+    solvers: dict[str, Callable[[], Any]] = {
+        "bicgstab": lambda: linalg.bicgstab(matrix, rewards, rtol=1e-13, maxiter=2000)[0]
+    }
     if world.factorisable:
         solvers["spsolve"] = lambda: linalg.spsolve(matrix, rewards, "MMD_AT_PLUS_A")
     times = []
@@ -86,7 +92,7 @@ def scipy_solve(world, discount):
     return "{:.2f} ({})".format(*min(times)) if times else "failed"
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--states", type=int, default=100_000)
     states = parser.parse_args().states

@@ -12,7 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -131,12 +131,12 @@ def river(values: Table, joint: bool) -> tuple[Table, float]:
     }
     scalers = [preprocessing.StandardScaler() for _ in signals]
     averages = [[stats.EWMean(1 / span) for span in SPANS[:-1]] + [stats.Mean()] for _ in signals]
-    past: list[list[dict[int, float]]] = []
+    past: list[list[dict[Hashable, float]]] = []
     predictions = []
     for row, cells in enumerate(levels.tolist()):
         features = []
         for signal, nearer in enumerate(cells):
-            gaps = {}
+            gaps: dict[Hashable, float] = {}
             for key, average in enumerate(averages[signal], len(SPANS) * signal):
                 average.update(cells[signal])
                 gaps[key], nearer = nearer - average.get(), average.get()

@@ -145,7 +145,8 @@ void Averages::State::write_features(const averaging::Group& group, int end) {
     const double scale = past.variance() > 0 ? 1 / std::sqrt(past.variance()) : 0;
     auto feature = features.begin() + std::ptrdiff_t{kFeatures} * signal;
     double nearer = 0;
-    for (const int span : {averaging::k3, averaging::k12, averaging::k48, averaging::kAll}) {
+    for (const int span :
+         {averaging::over_3, averaging::over_12, averaging::over_48, averaging::over_all}) {
       const double gap = std::clamp(scale * past.above(span), -kMostSpreads, kMostSpreads);
       *feature++ = static_cast<float>(gap - std::exchange(nearer, gap));
     }

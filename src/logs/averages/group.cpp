@@ -120,9 +120,9 @@ void Group::follow(const Row& row, int index) {
   }
   if (!learner_) return;
   const std::span<float> x = learner_->features().subspan(1 + kJointFeatures * index);
-  x[0] = source.scaled(past.above(k3));
-  x[1] = source.scaled(past.above(k12) - past.above(k3));
-  x[2] = source.scaled(past.above(k256) - past.above(k12));
+  x[0] = source.scaled(past.above(over_3));
+  x[1] = source.scaled(past.above(over_12) - past.above(over_3));
+  x[2] = source.scaled(past.above(over_256) - past.above(over_12));
 }
 
 void Group::learn(const Row& row, Target& target) {
@@ -139,14 +139,14 @@ void Group::learn(const Row& row, Target& target) {
   const std::span<float> features = learner_->features().subspan(target.features, kLastingFeatures);
   // The recent learner reads only the first three.
   auto x = features.begin();
-  *x++ = source.scaled(past.above(k3));
-  *x++ = source.scaled(past.above(k12) - past.above(k3));
-  *x++ = source.scaled(past.above(k48) - past.above(k12));
-  *x++ = source.scaled(past.above(kAll) - past.above(k48));
+  *x++ = source.scaled(past.above(over_3));
+  *x++ = source.scaled(past.above(over_12) - past.above(over_3));
+  *x++ = source.scaled(past.above(over_48) - past.above(over_12));
+  *x++ = source.scaled(past.above(over_all) - past.above(over_48));
   *x++ = source.scaled(past.change());
   // Small gaps are often noise where large ones are real moves.
-  *x++ = source.scaled(saturated(past.above(k12), 2 * past.volatility()));
-  *x++ = source.scaled(saturated(past.above(kAll), 4 * past.volatility()));
+  *x++ = source.scaled(saturated(past.above(over_12), 2 * past.volatility()));
+  *x++ = source.scaled(saturated(past.above(over_all), 4 * past.volatility()));
 
   // These stay zero in a log of under half a day, and so cost the rule nothing.
   std::fill(x, features.end(), 0.0F);

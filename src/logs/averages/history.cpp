@@ -30,11 +30,11 @@ void History::add(double value, const Rates& rates) {
   count_ += 1;
   const double share = 1 / count_;
   for (int span = 0; span < kSpans; ++span) {
-    const double rate = span == kAll ? share : std::max(share, rates[span]);
+    const double rate = span == over_all ? share : std::max(share, rates[span]);
     above_[span] = (above_[span] + change_) * (1 - rate);
   }
   volatility_ += (std::abs(change_) - volatility_) * std::max(share, kVolatilityRate);
-  variance_ += (above_[kAll] * above_[kAll] - variance_) * share;
+  variance_ += (above_[over_all] * above_[over_all] - variance_) * share;
   low_.add(-value);
   high_.add(value);
 }

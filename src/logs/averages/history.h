@@ -12,10 +12,11 @@
 namespace erelong::logs::averaging {
 
 /// The moving averages of a signal: over 3, 12, 48 and 256 rows, and over all.
-enum Span : std::uint8_t { k3, k12, k48, k256, kAll, kSpans };
+enum Span : std::uint8_t { over_3, over_12, over_48, over_256, over_all };
+inline constexpr int kSpans = over_all + 1;
 
 /// The share that a new value gets in each moving average but the last.
-using Rates = std::array<double, kAll>;
+using Rates = std::array<double, over_all>;
 /// For a row that stands for `pace` ordinary ones.
 Rates rates_at(double pace);
 
