@@ -169,7 +169,8 @@ class Binder {
     const Signal::Node& node = signal.node();
     const std::tuple key(&node, place, node.reads_itself ? owner : -1);
     if (const auto found = bound_.find(key); found != bound_.end()) return found->second;
-    if (++depth_ > 2 * Signal::kMaxDepth) {
+    // Only by going through other GVFs' policies can binding nest deeper than one signal.
+    if (++depth_ > Signal::kMaxDepth) {
       fail("depends on a policy that reads its own mean value; use action_values or greedy");
     }
     const TermId term =
