@@ -10,9 +10,9 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+from jax import Array
 from streams import TRACE_DECAY, Floats
 
-Array = jax.Array
 State = tuple[Array, ...]
 Step = Callable[[State, Any], tuple[State, Array]]
 
@@ -90,9 +90,10 @@ def off_policy(
     return start, step
 
 
-def scanned(step: Step) -> Step:
-    return jax.jit(lambda state, inputs: jax.lax.scan(step, state, inputs), donate_argnums=0)
-
-
 def one_call(step: Step) -> Step:
-    return jax.jit(step, donate_argnums=0)
+    jitted: Step = jax.jit(step, donate_argnums=0)
+    return jitted
+
+
+def scanned(step: Step) -> Step:
+    return one_call(lambda state, inputs: jax.lax.scan(step, state, inputs))
