@@ -18,7 +18,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 include(cmake/Dependencies.cmake)
 include(cmake/Parts.cmake)
 
-set(library_parts base gvf linear exact report logs)
+set(library_parts base gvf linear exact report logs envs agents studies)
 foreach(part ${library_parts} cli)
   add_subdirectory(src/${part})
 endforeach()

@@ -1,0 +1,5 @@
+erelong_part(envs
+  SOURCES
+    simulation.cpp
+    space.cpp
+  USES base gvf linear exact)

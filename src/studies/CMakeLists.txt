@@ -1,0 +1,7 @@
+erelong_part(studies
+  SOURCES catalog.cpp environments.cpp statistics.cpp study.cpp tuning.cpp
+  USES base envs agents report)
+target_link_libraries(erelong_studies PRIVATE OpenMP::OpenMP_CXX)
+foreach(topic gradient options successor)
+  add_subdirectory(${topic})
+endforeach()

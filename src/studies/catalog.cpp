@@ -1,0 +1,60 @@
+#include "erelong/studies/catalog.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "erelong/base/error.h"
+#include "studies/shelves.h"
+
+namespace erelong {
+namespace {
+
+bool same_name(std::string_view left, std::string_view right) {
+  const auto plain = [](unsigned char letter) {
+    return letter == '_' ? '-' : std::tolower(letter);
+  };
+  return std::ranges::equal(left, right, {}, plain, plain);
+}
+
+template <class Entry>
+Entry find_entry(Catalog& catalog, std::vector<Entry>& entries, Catalog::Shelf shelf,
+                 std::string_view kind, std::string_view name) {
+  const auto find = [&] {
+    return std::ranges::find_if(entries,
+                                [&](const Entry& entry) { return same_name(entry.name(), name); });
+  };
+  if (find() == entries.end() && catalog.extend && !name.empty())
+    catalog.extend(catalog, shelf, name);
+  if (find() != entries.end()) return *find();
+  std::vector<std::string> names;
+  for (const Entry& entry : entries) names.push_back(entry.name());
+  throw InputError(fmt::format("\"{}\" is not {}; {}", name, kind, suggest(name, names)));
+}
+
+}  // namespace
+
+Catalog Catalog::built_in() {
+  Catalog catalog;
+  for (const auto add : {add_environments, add_gradient, add_options, add_successor}) add(catalog);
+  return catalog;
+}
+
+EnvironmentRecipe Catalog::environment(std::string_view name) {
+  return find_entry(*this, environments, Shelf::environments, "an environment", name);
+}
+
+AgentRecipe Catalog::agent(std::string_view name) {
+  return find_entry(*this, agents, Shelf::agents, "an agent", name);
+}
+
+StudyRecipe Catalog::study(std::string_view name) {
+  return find_entry(*this, studies, Shelf::studies, "a study", name);
+}
+
+void Catalog::complete() {
+  if (extend) extend(*this, Shelf::agents, "");
+}
+
+}  // namespace erelong

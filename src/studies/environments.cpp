@@ -1,0 +1,7 @@
+#include "studies/shelves.h"
+
+namespace erelong {
+
+void add_environments(Catalog& /*catalog*/) {}
+
+}  // namespace erelong

@@ -1,0 +1,1 @@
+target_sources(erelong_studies PRIVATE shelf.cpp)

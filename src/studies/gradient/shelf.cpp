@@ -1,0 +1,7 @@
+#include "studies/shelves.h"
+
+namespace erelong {
+
+void add_gradient(Catalog& /*catalog*/) {}
+
+}  // namespace erelong

@@ -1,0 +1,7 @@
+#include "studies/shelves.h"
+
+namespace erelong {
+
+void add_options(Catalog& /*catalog*/) {}
+
+}  // namespace erelong

@@ -1,0 +1,3 @@
+foreach(topic gradient options successor)
+  add_subdirectory(${topic})
+endforeach()
