@@ -1,6 +1,7 @@
 erelong_test(features SOURCES features_test.cpp USES linear)
 erelong_test(horde SOURCES horde_test.cpp USES linear)
 erelong_test(allocation SOURCES allocation_test.cpp USES linear)
+erelong_test(td_learner SOURCES td_learner_test.cpp USES linear)
 erelong_test(least_squares SOURCES least_squares_test.cpp USES linear)
 
 erelong_test(kernels SOURCES kernels_test.cpp USES linear)

@@ -1,1 +1,1 @@
-target_sources(erelong_agents PRIVATE)
+target_sources(erelong_agents PRIVATE feature_reader.cpp)
