@@ -1,5 +1,9 @@
 erelong_part(envs
   SOURCES
+    finite.cpp
+    grid_map.cpp
+    grid_world.cpp
+    map_text.cpp
     simulation.cpp
     space.cpp
   USES base gvf linear exact)

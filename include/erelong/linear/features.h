@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include "erelong/base/matrix.h"
@@ -29,6 +30,14 @@ struct OneHot {
 /// The features of discrete state s are row s.
 struct FeatureTable {
   Matrix<float> rows{};
+  operator FeatureMap() const;
+};
+
+/// Binary features of a discrete state: row s holds the indexes of those that are active in s.
+struct IndexTable {
+  Matrix<std::int32_t> rows{};
+  /// The number of features.
+  int size = 0;
   operator FeatureMap() const;
 };
 

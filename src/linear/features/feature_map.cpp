@@ -51,6 +51,7 @@ FeatureMap load_part(const Checkpoint& checkpoint, const std::string& prefix) {
       Loader{"FeatureMap", load_unchanged},
       Loader{"OneHot", maps::load_one_hot},
       Loader{"FeatureTable", maps::load_feature_table},
+      Loader{"IndexTable", maps::load_index_table},
       Loader{"TileCoding", maps::load_tile_coding},
       Loader{"Fourier", maps::load_fourier},
       Loader{"RadialBasis", maps::load_radial_basis},

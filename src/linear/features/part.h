@@ -75,6 +75,7 @@ std::vector<T> load_list(const Checkpoint& checkpoint, const std::string& name) 
 
 FeatureMap load_one_hot(const Checkpoint& checkpoint, const std::string& prefix);
 FeatureMap load_feature_table(const Checkpoint& checkpoint, const std::string& prefix);
+FeatureMap load_index_table(const Checkpoint& checkpoint, const std::string& prefix);
 FeatureMap load_tile_coding(const Checkpoint& checkpoint, const std::string& prefix);
 FeatureMap load_fourier(const Checkpoint& checkpoint, const std::string& prefix);
 FeatureMap load_radial_basis(const Checkpoint& checkpoint, const std::string& prefix);
