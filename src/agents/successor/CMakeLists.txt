@@ -1,1 +1,7 @@
-target_sources(erelong_agents PRIVATE)
+target_sources(erelong_agents PRIVATE
+  curriculum.cpp
+  evaluator.cpp
+  library.cpp
+  model.cpp
+  planner.cpp
+  reward_fit.cpp)
