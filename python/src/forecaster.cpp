@@ -11,8 +11,8 @@
 #include <exception>
 #include <iostream>
 
+#include "base/csv.h"
 #include "bind.h"
-#include "cli/csv.h"
 #include "cli/forecast_job.h"
 #include "cli/summary.h"
 #include "conversions.h"
@@ -44,7 +44,7 @@ std::string setting_text(nb::handle value) {
   if (!nb::hasattr(value, "__iter__")) return to_text(value);
   std::vector<std::string> items;
   for (const nb::handle item : value) items.push_back(setting_text(item));
-  return cli::csv_list(items);
+  return csv_list(items);
 }
 
 void set_all(std::string_view owner, const Options& options, const nb::dict& settings) {

@@ -88,4 +88,18 @@ std::vector<Episode> evaluate(const Agent& agent, Environment& environment,
   return play(*policy, environment, options);
 }
 
+std::optional<Answer> solve_policy(const Agent& agent, const FiniteMdp& mdp) {
+  if (agent.diverged()) return {};
+  auto policy = Matrix<double>::zeros(mdp.states(), mdp.actions());
+  for (std::int32_t state = 0; state < mdp.states(); ++state) {
+    if (!agent.probabilities(std::span(&state, 1), policy.row(state))) return {};
+  }
+  const Signal table = lookup(constant(std::move(policy.data)), state(), mdp.actions());
+  try {
+    return solve(mdp, {{"value", signal(0), agent.space().discount, table}}).front();
+  } catch (const NoAnswerError&) {
+    return {};
+  }
+}
+
 }  // namespace erelong

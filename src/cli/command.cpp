@@ -27,13 +27,16 @@ std::string flag_of(const Option& option) {
 /// The command line, as CLI11 parses it. Values stay text until an Option checks them.
 class Parser {
  public:
-  Parser() : app_("Learns predictions of every signal in a stream, online.", "erelong") {
+  explicit Parser(Catalog catalog)
+      : app_("Learns answers to questions about the future, online, and acts on them.", "erelong"),
+        catalog_(std::move(catalog)) {
     app_.set_version_flag("--version", "erelong " + std::string(version()));
     app_.require_subcommand(0, 1);
     // We name unknown words ourselves, to offer near ones.
     app_.allow_extras();
     for (const auto make :
-         {cli::learn_verb, cli::predict_verb, cli::inspect_verb, cli::list_verb, cli::bench_verb}) {
+         {cli::learn_verb, cli::predict_verb, cli::solve_verb, cli::train_verb, cli::eval_verb,
+          cli::reproduce_verb, cli::inspect_verb, cli::list_verb, cli::bench_verb}) {
       add(*verbs_.emplace_back(make()));
     }
   }
@@ -57,8 +60,15 @@ class Parser {
     const CLI::App& given = *app_.get_subcommands().front();
     Verb& verb = *verbs_[std::ranges::find(names_, given.get_name()) - names_.begin()];
     refuse_extras(given);
-    configure(verb, given);
-    return verb.run({.out = out, .err = err, .json = given.count("--json") > 0, .config = config_});
+    verb.prepare(catalog_);
+    cli::Settings settings(verb);
+    configure(settings, verb, given);
+    return verb.run({.out = out,
+                     .err = err,
+                     .json = given.count("--json") > 0,
+                     .config = config_,
+                     .catalog = catalog_,
+                     .given = settings.given()});
   }
 
  private:
@@ -68,7 +78,7 @@ class Parser {
     for (const cli::Argument& argument : verb.arguments()) {
       app.add_option(std::string(argument.name), *argument.field, std::string(argument.help))
           ->type_name("")
-          ->required();
+          ->required(argument.required);
     }
     for (const cli::ListOption& list : verb.lists()) {
       app.add_option("--" + std::string(list.name))
@@ -83,9 +93,13 @@ class Parser {
           ->type_name(is_text ? "TEXT" : "NUMBER")
           ->default_str(to_string(option));
     }
+    for (const cli::Switch& flag : verb.switches()) {
+      app.add_flag("--" + std::string(flag.name))->description(std::string(flag.help));
+    }
     app.add_option("--config", config_, "a TOML file of settings, which flags override")
         ->type_name("FILE");
-    app.add_option("--set", "any setting by name, over the flags; may be repeated")
+    app.add_option("--set",
+                   "any setting by name, over the flags; may be repeated; see `erelong list NAME`")
         ->type_name("KEY=VALUE")
         ->take_all();
     app.add_flag("--json")->description("print the results as one JSON object");
@@ -108,25 +122,30 @@ class Parser {
     }
   }
 
-  void configure(Verb& verb, const CLI::App& given) const {
-    if (given.count("--config") > 0) cli::read_config(config_, verb, names_);
+  void configure(cli::Settings& settings, Verb& verb, const CLI::App& given) const {
+    if (given.count("--config") > 0) settings.read(config_, names_);
     for (const Option& option : verb.options()) {
-      cli::set(verb, std::string(option.name), given.get_option(flag_of(option))->results());
+      settings.set(std::string(option.name), given.get_option(flag_of(option))->results());
     }
     for (const cli::ListOption& list : verb.lists()) {
       const CLI::Option& flag = *given.get_option("--" + std::string(list.name));
       if (flag.count() > 0) *list.field = flag.results();
     }
-    std::map<std::string, std::vector<std::string>> settings;
+    for (const cli::Switch& flag : verb.switches()) {
+      if (given.count("--" + std::string(flag.name)) > 0)
+        *flag.field = given.get_option("--" + std::string(flag.name))->as<bool>();
+    }
+    std::map<std::string, std::vector<std::string>> assigned;
     for (const std::string& setting : given.get_option("--set")->results()) {
       const std::size_t equals = setting.find('=');
       if (equals == std::string::npos) throw InputError("--set " + setting + ": write KEY=VALUE");
-      settings[setting.substr(0, equals)].push_back(setting.substr(equals + 1));
+      assigned[setting.substr(0, equals)].push_back(setting.substr(equals + 1));
     }
-    for (const auto& [key, values] : settings) cli::set(verb, key, values);
+    for (const auto& [key, values] : assigned) settings.set(key, values);
   }
 
   CLI::App app_;
+  Catalog catalog_;
   std::vector<std::unique_ptr<Verb>> verbs_;
   std::vector<std::string> names_;
   std::string config_;
@@ -142,17 +161,26 @@ int status_of(const std::exception& error) {
   return dynamic_cast<const InputError*>(&error) != nullptr ? cli::kBadInput : cli::kFailure;
 }
 
-}  // namespace
-
-int run_command(const std::vector<std::string>& arguments, std::ostream& out, std::ostream& err) {
+int run_with(Catalog catalog, const std::vector<std::string>& arguments, std::ostream& out,
+             std::ostream& err) {
   try {
-    const int status = Parser().run(arguments, out, err);
+    const int status = Parser(std::move(catalog)).run(arguments, out, err);
     if (!out.flush()) throw Error("cannot write to standard output");
     return status;
   } catch (const std::exception& error) {
     err << "erelong: " << error.what() << std::endl;
     return status_of(error);
   }
+}
+
+}  // namespace
+
+int run_command(const std::vector<std::string>& arguments, std::ostream& out, std::ostream& err) {
+  return run_with(Catalog::built_in(), arguments, out, err);
+}
+
+int run_command(const std::vector<std::string>& arguments, Catalog catalog) {
+  return run_with(std::move(catalog), arguments, std::cout, std::cerr);
 }
 
 int run_command(const std::vector<std::string>& arguments) {

@@ -3,6 +3,8 @@
 #include <csignal>
 
 #include "cli/forecast_job.h"
+#include "cli/learn_environment.h"
+#include "cli/plant.h"
 #include "cli/progress.h"
 #include "cli/stop_signals.h"
 #include "cli/verb.h"
@@ -20,38 +22,62 @@ class Forecasting final : public Verb {
     return settings_.learning ? "learn" : "predict";
   }
   [[nodiscard]] std::string_view help() const override {
-    return settings_.learning ? "Learn to answer questions about a log, and score the answers"
-                              : "Answer questions about a log with a frozen model";
+    return settings_.learning
+               ? "Learn to answer questions about a log or an environment, and score the answers"
+               : "Answer questions about a log with a frozen model";
   }
 
   std::vector<Argument> arguments() override {
-    const Argument log{"LOG", &settings_.log,
-                       "a log file, - for standard input, or plant for a simulated plant"};
-    if (settings_.learning) return {log};
-    return {{"MODEL", &settings_.model, "a file from learn --save"}, log};
+    if (settings_.learning) {
+      return {{"LOG", &settings_.log,
+               "a log file, - for standard input, plant for a simulated plant, or an environment"}};
+    }
+    return {{"MODEL", &settings_.model, "a file from learn --save"},
+            {"LOG", &settings_.log,
+             "a log file, - for standard input, or plant for a simulated plant"}};
   }
-  Options options() override { return settings_.options(); }
+  Options options() override {
+    Options all = settings_.options();
+    if (settings_.learning)
+      all.push_back({"rule",
+                     &rule_,
+                     {},
+                     "for an environment: the learning rule, such as 'td(step_size=0.1)'"});
+    return all;
+  }
   std::vector<ListOption> lists() override {
     return {{"ask", &settings_.asks, "a question, such as 'time until Pressure > 4 within 2h'"}};
   }
 
+  void prepare(Catalog& catalog) override {
+    if (settings_.learning && settings_.log != kPlantName)
+      environment_ = environment_to_learn(catalog, settings_.log);
+  }
+  std::vector<Section> sections() override {
+    if (!environment_) return {};
+    return {{"env", environment_->name(), environment_->options()}};
+  }
+
   int run(const Context& context) override {
+    settings_.config = context.config;
+    if (environment_) return learn_environment(context, settings_, rule_, *environment_);
+    if (!rule_.empty()) throw InputError("--rule is for an environment; a log has its own learner");
     if (!settings_.learning && settings_.model.empty()) throw InputError("MODEL is empty");
     // A live stream may never end, so its answers are its results.
     if (settings_.log == "-" && settings_.out.empty() && !context.json) settings_.out = "-";
     if (!settings_.extra.empty() && settings_.out.empty()) {
       throw InputError("--extra adds columns to the predictions; give --out too");
     }
-    settings_.config = context.config;
     // The signal is raised again only once the job has removed its temporary files.
     std::optional<StopSignals> signals;
     ForecastJob job(settings_, context.out);
     LogSource source = settings_.open_log();
     const bool streams = settings_.out == "-";
-    Progress progress(context.err, source, !streams || ::isatty(STDOUT_FILENO) == 0);
+    const int descriptor = source.descriptor;
+    Progress progress(context.err, !streams || ::isatty(STDOUT_FILENO) == 0);
     signals.emplace();
     job.open(std::move(source), [&] {
-      progress.show(job.rows());
+      progress.show_rows(job.rows(), descriptor);
       return StopSignals::received() != 0;
     });
     signals->remove_if_killed(job.temporary_path());
@@ -88,6 +114,8 @@ class Forecasting final : public Verb {
 
  private:
   ForecastSettings settings_;
+  std::string rule_;
+  std::optional<EnvironmentRecipe> environment_;
 };
 
 }  // namespace

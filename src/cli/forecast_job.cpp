@@ -23,16 +23,7 @@ namespace {
 ForecastSettings checked(ForecastSettings settings) {
   // A mistyped horizon should not wait for a live log's first rows.
   asks_of(settings.horizons, {});
-  const std::string& log = settings.log;
-  std::vector<NamedPath> kept{{"the log", log == kPlantName ? ""
-                                          : log == "-"      ? "/dev/stdin"
-                                                            : log},
-                              {"the --config file", settings.config}};
-  refuse_overwriting({"--save", settings.save}, kept);
-  kept.insert(kept.end(), {{"the model", settings.save}, {"the model", settings.model}});
-  refuse_overwriting({"--out", settings.out}, kept);
-  kept.push_back({"the predictions", settings.out});
-  refuse_overwriting({"--report", settings.report}, kept);
+  settings.check_paths();
   return settings;
 }
 
@@ -82,11 +73,26 @@ Options ForecastSettings::options() {
             {"resume", &model, {}, "a saved model to go on from"}});
     append(surprise.options());
   }
-  append({{"steps", &steps, {.low = 1}, "the rows of a simulated source"},
+  append({{"steps",
+           &steps,
+           {.low = 1},
+           "the rows of a simulated plant, or the steps in an environment"},
           seed_option(seed),
           threads_option(threads)});
   append(reading.options());
   return all;
+}
+
+void ForecastSettings::check_paths() const {
+  std::vector<NamedPath> kept{{"the log", log == kPlantName ? ""
+                                          : log == "-"      ? "/dev/stdin"
+                                                            : log},
+                              {"the --config file", config}};
+  refuse_overwriting({"--save", save}, kept);
+  kept.insert(kept.end(), {{"the model", save}, {"the model", model}});
+  refuse_overwriting({"--out", out}, kept);
+  kept.push_back({"the predictions", out});
+  refuse_overwriting({"--report", report}, kept);
 }
 
 LogSource ForecastSettings::open_log() const {

@@ -52,6 +52,8 @@ struct ForecastSettings {
   LogOptions reading{};
 
   Options options();
+  /// Throws InputError when an output would replace an input or another output.
+  void check_paths() const;
   [[nodiscard]] LogSource open_log() const;
 };
 

@@ -2,6 +2,7 @@
 #include "cli/summary.h"
 #include "cli/verb.h"
 #include "erelong/linear/horde.h"
+#include "erelong/studies/training.h"
 
 namespace erelong::cli {
 namespace {
@@ -38,20 +39,34 @@ void add_forecaster(Report& report, const Checkpoint& checkpoint, bool json) {
   add_summary(report, forecaster, json);
 }
 
+void add_agent(Report& report, const Checkpoint& checkpoint) {
+  report.add("agent", checkpoint.text("agent.name"));
+  report.add("agent_settings", checkpoint.text("agent.settings"));
+  if (checkpoint.kind() != Training::kKind) return;
+  report.add("environment", checkpoint.text("environment.name"));
+  if (checkpoint.has("environment.settings"))
+    report.add("environment_settings", checkpoint.text("environment.settings"));
+  for (const std::string count : {"steps", "episodes"})
+    report.add(count, checkpoint.integer("run." + count, 0, INT64_MAX));
+}
+
 class Inspect final : public Verb {
  public:
   [[nodiscard]] std::string_view name() const override { return "inspect"; }
   [[nodiscard]] std::string_view help() const override { return "Show what a saved model holds"; }
   std::vector<Argument> arguments() override {
-    return {{"MODEL", &model_, "a file from learn --save, or a saved Horde"}};
+    return {
+        {"MODEL", &model_, "a file from learn --save, a saved Horde or agent, or a run's folder"}};
   }
 
   int run(const Context& context) override {
-    const Checkpoint checkpoint = Checkpoint::load(model_);
+    const Checkpoint checkpoint = Checkpoint::load(checkpoint_in(model_));
     Report report;
     report.add("kind", checkpoint.kind());
     if (checkpoint.kind() == Horde::kKind) {
       add_horde(report, Horde::load(checkpoint, ""));
+    } else if (checkpoint.kind() == Training::kKind || checkpoint.kind() == NamedAgent::kKind) {
+      add_agent(report, checkpoint);
     } else {
       checkpoint.expect_kind(Forecaster::kKind);
       add_forecaster(report, checkpoint, context.json);

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <filesystem>
 
-#include "cli/csv.h"
+#include "base/csv.h"
 #include "erelong/base/error.h"
 
 namespace erelong::cli {

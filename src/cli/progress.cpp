@@ -10,27 +10,38 @@
 
 namespace erelong::cli {
 
-Progress::Progress(std::ostream& stream, const LogSource& source, bool wanted)
-    : stream_(wanted && &stream == &std::cerr && ::isatty(STDERR_FILENO) == 1 ? &stream : nullptr),
-      descriptor_(source.descriptor) {}
+Progress::Progress(std::ostream& stream, bool wanted)
+    : stream_(wanted && &stream == &std::cerr && ::isatty(STDERR_FILENO) == 1 ? &stream : nullptr) {
+}
 
-void Progress::show(std::int64_t rows) {
-  constexpr std::chrono::milliseconds kPause(200);
-  constexpr int kWidth = 30;
-  if (stream_ == nullptr || Clock::now() - last_ < kPause) return;
+bool Progress::due() const {
+  return stream_ != nullptr && Clock::now() - last_ >= std::chrono::milliseconds(200);
+}
+
+void Progress::show(std::string_view words, std::optional<double> share) {
+  constexpr int kWidth = 20;
+  if (!due()) return;
   last_ = Clock::now();
-  std::string line = fmt::format("{} rows", rows);
-  struct stat file {};
-  if (::fstat(descriptor_, &file) == 0 && S_ISREG(file.st_mode) && file.st_size > 0) {
-    const auto at = std::clamp<off_t>(::lseek(descriptor_, 0, SEEK_CUR), 1, file.st_size);
-    const double share = static_cast<double>(at) / static_cast<double>(file.st_size);
+  std::string line(words);
+  if (share && *share > 0 && *share <= 1) {
     const double spent = std::chrono::duration<double>(last_ - start_).count();
     line = fmt::format("[{:<{}}] {:3.0f}%  {}, {:.0f} s left",
-                       std::string(static_cast<std::size_t>(share * kWidth), '#'), kWidth,
-                       100 * share, line, spent * (1 - share) / share);
+                       std::string(static_cast<std::size_t>(*share * kWidth), '#'), kWidth,
+                       100 * *share, line, spent * (1 - *share) / *share);
   }
   *stream_ << "\r" + line + "\x1b[K" << std::flush;
   drawn_ = true;
+}
+
+void Progress::show_rows(std::int64_t rows, int descriptor) {
+  if (!due()) return;
+  std::optional<double> share;
+  struct stat file {};
+  if (::fstat(descriptor, &file) == 0 && S_ISREG(file.st_mode) && file.st_size > 0) {
+    const auto at = std::clamp<off_t>(::lseek(descriptor, 0, SEEK_CUR), 1, file.st_size);
+    share = static_cast<double>(at) / static_cast<double>(file.st_size);
+  }
+  show(fmt::format("{} rows", rows), share);
 }
 
 void Progress::clear() {

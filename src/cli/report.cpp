@@ -91,6 +91,10 @@ std::string Report::to_text() const {
       if (!list->empty()) text += spaced(key) + ":\n";
       for (const std::string& item : first_lines(*list)) text += "  " + printable(item) + "\n";
       text += lines_left_off(list->size());
+    } else if (const auto* object = std::get_if<Object>(&entry)) {
+      if (!object->empty()) text += spaced(key) + ":\n";
+      for (const auto& [name, held] : *object)
+        text += fmt::format("  {}: {}\n", printable(name), shown(held));
     } else if (const auto& table = std::get<Table>(entry); !table.rows.empty()) {
       text += spaced(key) + ":\n" + shown(table);
     }

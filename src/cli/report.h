@@ -21,7 +21,8 @@ class Report {
   };
 
   using List = std::vector<std::string>;
-  using Entry = std::variant<Value, List, Table>;
+  using Object = std::vector<std::pair<std::string, Value>>;
+  using Entry = std::variant<Value, List, Table, Object>;
 
   /// Keys are in snake_case. People see them with blanks, and see no empty list or table.
   void add(std::string key, Value value) {
@@ -32,6 +33,9 @@ class Report {
   }
   void add_table(std::string key, Table table) {
     entries_.emplace_back(std::move(key), std::move(table));
+  }
+  void add_object(std::string key, Object object) {
+    entries_.emplace_back(std::move(key), std::move(object));
   }
 
   void print(std::ostream& stream, bool json) const;

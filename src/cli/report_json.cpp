@@ -15,6 +15,9 @@ std::string Report::to_json() const {
       object[key] = convert(*value);
     } else if (const auto* list = std::get_if<List>(&entry)) {
       object[key] = *list;
+    } else if (const auto* named = std::get_if<Object>(&entry)) {
+      Json& fields = object[key] = Json::object();
+      for (const auto& [name, held] : *named) fields[name] = convert(held);
     } else {
       const auto& table = std::get<Table>(entry);
       Json& rows = object[key] = Json::array();

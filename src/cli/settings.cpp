@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <array>
 
-#include "cli/csv.h"
+#include "base/csv.h"
 #include "erelong/base/error.h"
 #include "erelong/logs/source.h"
 
@@ -32,11 +32,12 @@ std::string located(const std::string& path, const toml::source_region& at, std:
 std::string scalar_text(const toml::node& node) {
   if (const auto* text = node.as_string()) return text->get();
   if (const auto* whole = node.as_integer()) return std::to_string(whole->get());
+  if (const auto* flag = node.as_boolean()) return flag->get() ? "1" : "0";
   if (const auto* real = node.as_floating_point()) {
     double number = real->get();
     return to_string(Option{.name = {}, .field = &number, .range = {}, .help = {}});
   }
-  throw InputError("a setting must be a text, a number or a list of those");
+  throw InputError("a setting must be a text, a number, true, false or a list of those");
 }
 
 /// The key as the verb's options spell it.
@@ -53,47 +54,112 @@ std::vector<std::string>* list_named(Verb& verb, const std::string& key) {
   return nullptr;
 }
 
-void set_from(Verb& verb, const std::string& key, const toml::node& node) {
-  if (!node.is_array()) return set(verb, key, {scalar_text(node)});
-  std::vector<std::string> items;
-  for (const toml::node& item : *node.as_array()) items.push_back(scalar_text(item));
-  set(verb, key, list_named(verb, key) != nullptr ? items : std::vector{csv_list(items)});
+bool has_option(const Options& options, std::string_view name) {
+  return std::ranges::find(options, name, &Option::name) != options.end();
 }
+
+bool parse_switch(const std::string& key, const std::string& value) {
+  if (value != "1" && value != "0" && value != "true" && value != "false") {
+    throw InputError(key + " is \"" + value + "\"; it must be true or false");
+  }
+  return value == "1" || value == "true";
+}
+
+void set_in(const Section& section, const std::string& key, const std::string& value) {
+  if (key != "name") return set_option(section.name, section.options, key, value);
+  if (value == section.name) return;
+  throw InputError("these settings are for " + value + ", not for " + section.name);
+}
+
+/// Applies the tables of a TOML file.
+class ConfigReader {
+ public:
+  ConfigReader(Settings& settings, Verb& verb, const std::string& path)
+      : settings_(&settings), verb_(&verb), path_(path) {}
+
+  /// Tables with one of the `skipped` names are not its own.
+  void apply(const toml::table& table, const std::string& prefix,
+             std::vector<std::string> skipped) const {
+    if (prefix.empty()) skipped.insert(skipped.end(), {"agent", "env", "study"});
+    const std::vector<Section> sections = verb_->sections();
+    for (const auto& [name, node] : table) {
+      const std::string key = prefix + std::string(name.str());
+      if (node.is_table() && std::ranges::find(sections, key, &Section::key) != sections.end()) {
+        apply(*node.as_table(), key + ".", {});
+        continue;
+      }
+      try {
+        if (!node.is_table()) {
+          set(key, node);
+        } else if (std::ranges::find(skipped, key) == skipped.end()) {
+          throw InputError("[" + key + "] is not a verb; " + suggest(key, skipped));
+        }
+      } catch (const InputError& error) {
+        throw InputError(located(path_, node.source(), error.what()));
+      }
+    }
+  }
+
+ private:
+  void set(const std::string& key, const toml::node& node) const {
+    if (!node.is_array()) return settings_->set(key, {scalar_text(node)});
+    std::vector<std::string> items;
+    for (const toml::node& item : *node.as_array()) items.push_back(scalar_text(item));
+    settings_->set(key, list_named(*verb_, key) != nullptr ? items : std::vector{csv_list(items)});
+  }
+
+  Settings* settings_;
+  Verb* verb_;
+  const std::string& path_;
+};
 
 }  // namespace
 
-void set(Verb& verb, std::string key, const std::vector<std::string>& values) {
-  if (std::vector<std::string>* list = list_named(verb, key)) {
+void Settings::set(std::string key, const std::vector<std::string>& values) {
+  if (std::vector<std::string>* list = list_named(*verb_, key)) {
     *list = values;
     return;
   }
-  key = option_name(verb, std::move(key));
-  for (const std::string& value : values) set_option(verb.name(), verb.options(), key, value);
+  key = option_name(*verb_, std::move(key));
+  for (const std::string& value : values) given_.insert(set_one(key, value));
 }
 
-void read_config(const std::string& path, Verb& verb, const std::vector<std::string>& verbs) {
+std::string Settings::set_one(const std::string& key, const std::string& value) {
+  for (const Switch& flag : verb_->switches()) {
+    if (flag.name != key) continue;
+    *flag.field = parse_switch(key, value);
+    return key;
+  }
+  const std::vector<Section> sections = verb_->sections();
+  Options known = verb_->options();
+  std::vector<std::string> meanings;
+  for (const Section& section : has_option(known, key) ? std::vector<Section>() : sections) {
+    const std::string prefix = std::string(section.key) + ".";
+    if (key.starts_with(prefix)) {
+      set_in(section, key.substr(prefix.size()), value);
+      return key;
+    }
+    if (has_option(section.options, key)) meanings.push_back(prefix + key);
+    known.insert(known.end(), section.options.begin(), section.options.end());
+  }
+  if (meanings.size() == 1) return set_one(meanings.front(), value);
+  if (!meanings.empty()) {
+    throw InputError(key + " is ambiguous; write " + meanings.front() + " or " + meanings.back());
+  }
+  set_option(verb_->name(), known, key, value);
+  return key;
+}
+
+void Settings::read(const std::string& path, const std::vector<std::string>& verbs) {
   toml::table file;
   try {
     file = toml::parse(read_small_file(path));
   } catch (const toml::parse_error& error) {
     throw InputError(located(path, error.source(), error.description()));
   }
-  const auto apply = [&](const toml::table& table) {
-    for (const auto& [key, node] : table) {
-      try {
-        if (!node.is_table() || &table != &file) {
-          set_from(verb, std::string(key.str()), node);
-        } else if (std::ranges::find(verbs, key.str()) == verbs.end()) {
-          throw InputError("[" + std::string(key.str()) + "] is not a verb; " +
-                           suggest(key, verbs));
-        }
-      } catch (const InputError& error) {
-        throw InputError(located(path, node.source(), error.what()));
-      }
-    }
-  };
-  apply(file);
-  if (const toml::table* own = file[verb.name()].as_table()) apply(*own);
+  const ConfigReader reader(*this, *verb_, path);
+  reader.apply(file, "", verbs);
+  if (const toml::table* own = file[verb_->name()].as_table()) reader.apply(*own, "", {});
 }
 
 }  // namespace erelong::cli

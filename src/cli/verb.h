@@ -2,12 +2,14 @@
 
 #include <memory>
 #include <ostream>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "cli/report.h"
 #include "erelong/base/options.h"
+#include "erelong/studies/catalog.h"
 
 namespace erelong::cli {
 
@@ -23,13 +25,17 @@ struct Context {
   bool json = false;
   /// The file given to --config, which no output may replace.
   std::string config;
+  Catalog& catalog;
+  /// The keys that the user set, each with its section and a dot before it if it has one.
+  std::set<std::string> given;
 };
 
-/// A required word of the command line.
+/// A word of the command line.
 struct Argument {
   std::string_view name;
   std::string* field;
   std::string_view help;
+  bool required = true;
 };
 
 /// An option that may be given many times. A TOML file gives it a list.
@@ -37,6 +43,21 @@ struct ListOption {
   std::string_view name;
   std::vector<std::string>* field;
   std::string_view help;
+};
+
+/// A flag with no value.
+struct Switch {
+  std::string_view name;
+  bool* field;
+  std::string_view help;
+};
+
+/// The settings of an agent, an environment or a study that the arguments name.
+struct Section {
+  /// "agent", "env" or "study".
+  std::string_view key;
+  std::string name;
+  Options options;
 };
 
 /// One verb and its settings. Each option is a flag, a key for --set and a key in a TOML file.
@@ -52,9 +73,16 @@ class Verb {
   virtual std::vector<Argument> arguments() { return {}; }
   virtual Options options() { return {}; }
   virtual std::vector<ListOption> lists() { return {}; }
+  virtual std::vector<Switch> switches() { return {}; }
+  /// Looks up what the arguments name, before any option is set.
+  virtual void prepare(Catalog& /*catalog*/) {}
+  virtual std::vector<Section> sections() { return {}; }
   /// Returns the exit status.
   virtual int run(const Context& context) = 0;
 };
+
+inline constexpr const char* kEnvironmentHelp =
+    "an environment from `erelong list`, a file with a map or a table, or a Gymnasium id";
 
 inline Option seed_option(int& seed) {
   return {"seed", &seed, kNotNegative, "seeds whatever is simulated"};
@@ -66,6 +94,10 @@ inline Option threads_option(int& threads) {
 
 std::unique_ptr<Verb> learn_verb();
 std::unique_ptr<Verb> predict_verb();
+std::unique_ptr<Verb> solve_verb();
+std::unique_ptr<Verb> train_verb();
+std::unique_ptr<Verb> eval_verb();
+std::unique_ptr<Verb> reproduce_verb();
 std::unique_ptr<Verb> inspect_verb();
 std::unique_ptr<Verb> list_verb();
 std::unique_ptr<Verb> bench_verb();

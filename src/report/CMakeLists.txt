@@ -1,5 +1,5 @@
 erelong_part(report
-  SOURCES page.cpp recorder.cpp tracks.cpp
+  SOURCES axis.cpp document.cpp page.cpp recorder.cpp svg.cpp tracks.cpp
   USES base
   HEADERS nlohmann_json::nlohmann_json)
 if(CMAKE_BUILD_TYPE STREQUAL Release)

@@ -1,5 +1,16 @@
 erelong_part(studies
-  SOURCES catalog.cpp environments.cpp statistics.cpp study.cpp tuning.cpp
+  SOURCES
+    catalog.cpp
+    environments.cpp
+    findings.cpp
+    history.cpp
+    run_folder.cpp
+    run_page.cpp
+    state_maps.cpp
+    statistics.cpp
+    study.cpp
+    training.cpp
+    tuning.cpp
   USES base envs agents report)
 target_link_libraries(erelong_studies PRIVATE OpenMP::OpenMP_CXX)
 foreach(topic gradient options successor)

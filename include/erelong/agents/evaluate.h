@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "erelong/agents/run.h"
+#include "erelong/exact/solve.h"
 
 namespace erelong {
 
@@ -26,5 +28,9 @@ std::vector<Episode> play(Actor& actor, Environment& environment, const Evaluati
 /// Episodes of an agent's policy. The agent does not change; the environment is reset.
 std::vector<Episode> evaluate(const Agent& agent, Environment& environment,
                               const EvaluationOptions& options = {});
+
+/// The exact discounted value of the agent's policy, with no time limit. It is empty when the
+/// policy depends on more than the state, and when the value is not finite.
+std::optional<Answer> solve_policy(const Agent& agent, const FiniteMdp& mdp);
 
 }  // namespace erelong

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -53,5 +54,10 @@ struct Findings {
 
 /// Runs a study.
 using StudyRecipe = Recipe<Findings, const Laboratory&>;
+
+/// Writes STUDY.html, STUDY.csv with the claims, and each plot as an SVG file, over those of an
+/// earlier run. Returns the page's path.
+std::filesystem::path write_findings(const std::filesystem::path& folder, const StudyRecipe& study,
+                                     const Laboratory& laboratory, const Findings& findings);
 
 }  // namespace erelong

@@ -18,7 +18,7 @@ namespace erelong {
 struct NamedAgent {
   static constexpr std::string_view kKind = "agent";
 
-  NamedAgent(AgentRecipe made_by, const Space& space, std::uint64_t seed);
+  NamedAgent(AgentRecipe made_by, const Space& space, std::uint64_t made_from);
 
   /// Kind "agent" and kind "run" both hold one, under "agent.".
   void save(Checkpoint& checkpoint) const;
@@ -27,6 +27,7 @@ struct NamedAgent {
                          std::shared_ptr<const Dynamics> dynamics = nullptr);
 
   AgentRecipe recipe;
+  std::uint64_t seed;
   std::unique_ptr<Agent> agent;
 };
 
@@ -57,6 +58,9 @@ class Training {
   /// `poll` is called some tens of times a second. If anything throws, what was learned stays.
   void until(std::int64_t total, const std::function<bool()>& poll = {});
 
+  /// Notes how many steps the run is meant to take in all, as `until` does.
+  void plan(std::int64_t total);
+
   /// Its `on_steps` is free for the caller, such as for a HordeFeed.
   [[nodiscard]] Run& run() const;
   [[nodiscard]] const NamedAgent& agent() const;
@@ -64,18 +68,21 @@ class Training {
   [[nodiscard]] const std::string& environment_name() const;
   [[nodiscard]] const std::optional<EnvironmentRecipe>& environment_recipe() const;
   [[nodiscard]] std::uint64_t seed() const;
+  [[nodiscard]] std::int64_t planned_steps() const;
   [[nodiscard]] History history() const;
   /// The mean return of the last 100 episodes; NaN before the first.
   [[nodiscard]] double recent_return() const;
 
   /// Scores the policy in a fresh environment from the recipe. Without a recipe it uses the run's
-  /// own, whose episodes under way are then abandoned.
+  /// own, whose episodes under way are abandoned if their state is out of reach.
   std::vector<Episode> evaluate(const EvaluationOptions& options = {});
 
   [[nodiscard]] Checkpoint checkpoint() const;
   /// A run that had no recipe needs its `environment` again.
   static Training load(const Checkpoint& checkpoint, Catalog& catalog,
                        std::shared_ptr<Environment> environment = nullptr);
+  static std::optional<EnvironmentRecipe> saved_environment(const Checkpoint& checkpoint,
+                                                            Catalog& catalog);
 
  private:
   struct Parts;
@@ -97,5 +104,8 @@ class RunFolder {
  private:
   std::filesystem::path path_;
 };
+
+/// The checkpoint of a run's folder. Any other path is returned as it is.
+std::filesystem::path checkpoint_in(const std::filesystem::path& path);
 
 }  // namespace erelong

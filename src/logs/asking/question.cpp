@@ -40,7 +40,7 @@ class Sentence {
   }
 
   std::vector<Question> read() {
-    read_name();
+    name_ = words_.take_label();
     read_kind();
     if (kind_ == Kind::raw) return {read_raw()};
     read_topics();
@@ -68,16 +68,6 @@ class Sentence {
     constexpr std::size_t kUsualBytes = 500;
     const std::size_t most = kMaxQuestions / (1 + bytes_ / kUsualBytes);
     if (questions > most) words_.fail_at(0, fmt::format("it stands for over {} questions", most));
-  }
-
-  void read_name() {
-    const std::size_t start = words_.place();
-    std::optional<std::string> name = words_.quoted();
-    if (!name) name = words_.rest().substr(0, words_.rest().find_first_of(": \t\r\n"));
-    if (words_.place() == start) words_.takes(*name);
-    if (!words_.takes(":")) return words_.go_to(start);
-    if (name->empty()) words_.fail_at(start, "the name is empty");
-    name_ = *name;
   }
 
   void read_kind() {
@@ -160,35 +150,18 @@ class Sentence {
     } while (words_.takes(","));
   }
 
-  /// A Signal's text, which ends at a comma outside brackets and quotes.
-  Signal read_signal() {
-    const std::size_t start = words_.place();
-    const std::string_view text = words_.rest();
-    for (int depth = 0; !words_.ended() && (depth > 0 || !words_.rest().starts_with(','));) {
-      if (words_.quoted()) continue;
-      const char letter = words_.rest().front();
-      depth += (letter == '(' || letter == '[' ? 1 : 0) - (letter == ')' || letter == ']' ? 1 : 0);
-      words_.go_to(words_.place() + 1);
-    }
-    try {
-      return Signal::parse(text.substr(0, words_.place() - start));
-    } catch (const InputError& error) {
-      words_.fail_at(start, error.what());
-    }
-  }
-
   Question read_raw() {
     Question raw{.kind = Kind::raw};
     Gvf& gvf = raw.gvf;
     const std::size_t start = words_.place();
-    gvf.cumulant = read_signal();
+    gvf.cumulant = words_.take_signal();
     if (!words_.takes(",") || !words_.takes_word("continuation")) {
       words_.fail("expected a comma and then continuation");
     }
-    gvf.continuation = read_signal();
+    gvf.continuation = words_.take_signal();
     while (words_.takes(",")) {
       if (!gvf.policy && words_.takes_word("policy")) {
-        gvf.policy = read_signal();
+        gvf.policy = words_.take_signal();
       } else if (words_.takes_word("given")) {
         read_given();
       } else {

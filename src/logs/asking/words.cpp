@@ -15,6 +15,35 @@ constexpr std::string_view kWhiteSpace = " \t\r\n";
 
 }  // namespace
 
+std::string Words::take_label() {
+  const std::size_t start = place();
+  std::optional<std::string> name = quoted();
+  if (!name) name = rest().substr(0, rest().find_first_of(": \t\r\n"));
+  if (place() == start) takes(*name);
+  if (!takes(":")) {
+    go_to(start);
+    return "";
+  }
+  if (name->empty()) fail_at(start, "the name is empty");
+  return *name;
+}
+
+Signal Words::take_signal() {
+  const std::size_t start = place();
+  const std::string_view text = rest();
+  for (int depth = 0; !ended() && (depth > 0 || !rest().starts_with(','));) {
+    if (quoted()) continue;
+    const char letter = rest().front();
+    depth += (letter == '(' || letter == '[' ? 1 : 0) - (letter == ')' || letter == ']' ? 1 : 0);
+    go_to(place() + 1);
+  }
+  try {
+    return Signal::parse(text.substr(0, place() - start));
+  } catch (const InputError& error) {
+    fail_at(start, error.what());
+  }
+}
+
 bool in_word(char letter) {
   constexpr unsigned char kFirstNonAscii = 0x80;
   return logs::is_letter(letter) || logs::is_digit(letter) || letter == '_' ||

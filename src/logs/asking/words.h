@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "erelong/gvf/signal.h"
+
 namespace erelong::asking {
 
 /// A place in the text of a question. Every method first passes over white space.
@@ -31,6 +33,10 @@ class Words {
   std::optional<std::string> quoted();
   /// Reads up to white space or a comma.
   std::string_view take_run();
+  /// Reads a name and a colon, if they are next; else gives an empty name.
+  std::string take_label();
+  /// Reads a Signal's text, which ends at a comma outside brackets and quotes.
+  Signal take_signal();
 
  private:
   std::string_view text_;

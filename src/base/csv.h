@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-namespace erelong::cli {
+namespace erelong {
 
 /// A text as a cell, in quotes where any usual separator would cut it.
 inline std::string csv_cell(std::string_view text) {
@@ -28,4 +28,4 @@ inline std::string csv_name(const std::string& name) {
   return csv_cell(is_formula ? "'" + name : name);
 }
 
-}  // namespace erelong::cli
+}  // namespace erelong

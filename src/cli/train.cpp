@@ -1,0 +1,171 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <chrono>
+#include <cmath>
+#include <csignal>
+#include <filesystem>
+#include <optional>
+
+#include "cli/progress.h"
+#include "cli/saved_settings.h"
+#include "cli/stop_signals.h"
+#include "cli/verb.h"
+#include "erelong/studies/training.h"
+
+namespace erelong::cli {
+namespace {
+
+class Train final : public Verb {
+ public:
+  [[nodiscard]] std::string_view name() const override { return "train"; }
+  [[nodiscard]] std::string_view help() const override {
+    return "Train an agent in an environment";
+  }
+
+  std::vector<Argument> arguments() override {
+    return {{"AGENT", &agent_name_, "an agent from `erelong list`, or default"},
+            {"ENV", &environment_name_, kEnvironmentHelp}};
+  }
+  Options options() override {
+    return {{"steps",
+             &steps_,
+             {.low = 0, .high = 1e15},
+             "the steps in all; with --resume, as first planned"},
+            {"out", &out_, {}, "the run's folder; without it, a new one under runs/"},
+            {"copies",
+             &copies_,
+             {.low = 1, .high = 65536},
+             "copies of the environment that step together"},
+            {"save_every", &save_every_, kNotNegative,
+             "the seconds between checkpoints; 0 waits for the end"},
+            seed_option(seed_),
+            threads_option(threads_)};
+  }
+  std::vector<Switch> switches() override {
+    return {{"resume", &resume_, "go on from the folder's checkpoint"}};
+  }
+  void prepare(Catalog& catalog) override {
+    agent_ = catalog.agent(agent_name_);
+    environment_ = catalog.environment(environment_name_);
+  }
+  std::vector<Section> sections() override {
+    return {{"agent", agent_->name(), agent_->options()},
+            {"env", environment_->name(), environment_->options()}};
+  }
+
+  int run(const Context& context) override {
+    if (steps_ != std::floor(steps_)) throw InputError("train.steps must be a whole number");
+    if (out_.empty()) out_ = usual_folder();
+    const RunFolder folder(out_);
+    Training training =
+        resume_ ? resumed(context, folder) : Training(*agent_, *environment_, copies_, seed_);
+    if (!resume_) folder.create();
+    const std::int64_t total = resume_ && !context.given.contains("steps")
+                                   ? training.planned_steps()
+                                   : static_cast<std::int64_t>(steps_);
+
+    const StopSignals signals;
+    const std::int64_t first = training.run().steps();
+    const double seconds = advance(context, training, folder, total);
+    Report report = summary(training);
+    report.add("steps_per_second",
+               std::round(static_cast<double>(training.run().steps() - first) / seconds));
+    if (StopSignals::received() != 0) report.add("stopped", "by a signal; go on with --resume");
+    const bool diverged = training.agent().agent->diverged();
+    if (diverged)
+      report.add("diverged", "its numbers were no longer finite; try a smaller step size");
+    if (StopSignals::received() != SIGPIPE) report.print(context.out, context.json);
+    return diverged ? kDiverged : kSuccess;
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  static double seconds_since(Clock::time_point start) {
+    return std::chrono::duration<double>(Clock::now() - start).count();
+  }
+
+  /// The first of runs/AGENT-ENV, runs/AGENT-ENV-2, ... that is free; to resume, the one before it.
+  [[nodiscard]] std::string usual_folder() const {
+    std::string stem = agent_->name() + "-" + environment_->name();
+    std::ranges::replace_if(
+        stem, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '-');
+    const auto path = [&](int number) {
+      return "runs/" + stem + (number > 1 ? fmt::format("-{}", number) : "");
+    };
+    int number = 1;
+    std::error_code ignored;
+    while (std::filesystem::exists(path(number), ignored)) ++number;
+    return path(resume_ ? number - 1 : number);
+  }
+
+  [[nodiscard]] Training resumed(const Context& context, const RunFolder& folder) const {
+    Training training = Training::load(Checkpoint::load(folder.checkpoint_path()), context.catalog);
+    refuse_changes(context, "agent", *agent_, training.agent().recipe);
+    refuse_changes(context, "env", *environment_, *training.environment_recipe());
+    refuse_change(context, "seed", std::to_string(seed_), std::to_string(training.seed()));
+    refuse_change(context, "copies", std::to_string(copies_),
+                  std::to_string(training.environment().space().copies));
+    return training;
+  }
+
+  /// Returns the seconds spent on training itself.
+  double advance(const Context& context, Training& training, const RunFolder& folder,
+                 std::int64_t total) const {
+    // A run that is killed at once can still be resumed.
+    training.plan(total);
+    training.checkpoint().save(folder.checkpoint_path());
+    Progress progress(context.err);
+    const std::int64_t first = training.run().steps();
+    double seconds = 0;
+    do {
+      const Clock::time_point start = Clock::now();
+      training.until(total, [&] {
+        const std::int64_t steps = training.run().steps();
+        progress.show(fmt::format("{} steps, return {:.4g}", steps, training.recent_return()),
+                      static_cast<double>(steps - first) / static_cast<double>(total - first));
+        return StopSignals::received() != 0 ||
+               (save_every_ > 0 && seconds_since(start) >= save_every_);
+      });
+      seconds += seconds_since(start);
+      folder.write(training);
+    } while (training.run().steps() < total && StopSignals::received() == 0 &&
+             !training.agent().agent->diverged());
+    return seconds;
+  }
+
+  [[nodiscard]] Report summary(const Training& training) const {
+    Report report;
+    report.add("agent", training.agent().recipe.name());
+    report.add("environment", training.environment_name());
+    report.add("steps", training.run().steps());
+    report.add("episodes", training.run().episodes());
+    report.add("recent_return", training.recent_return());
+    Report::Object metrics;
+    for (const Metric& metric : training.agent().agent->metrics())
+      metrics.emplace_back(metric.name, metric.value);
+    report.add_object("metrics", std::move(metrics));
+    report.add("folder", out_);
+    return report;
+  }
+
+  std::string agent_name_;
+  std::string environment_name_;
+  std::optional<AgentRecipe> agent_;
+  std::optional<EnvironmentRecipe> environment_;
+  double steps_ = 100'000;
+  std::string out_;
+  int copies_ = 1;
+  double save_every_ = 60;
+  int seed_ = 0;
+  int threads_ = 1;
+  bool resume_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Verb> train_verb() { return std::make_unique<Train>(); }
+
+}  // namespace erelong::cli
