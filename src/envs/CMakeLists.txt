@@ -3,6 +3,7 @@ erelong_part(envs
     finite.cpp
     grid_map.cpp
     grid_world.cpp
+    hallway_options.cpp
     map_text.cpp
     simulation.cpp
     space.cpp

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "erelong/agents/option_models.h"
+
+namespace erelong {
+
+struct PlanningOptions {
+  /// The observations at which values are backed up. When empty, every discrete state.
+  std::span<const Observation> anchors{};
+  /// The weights of the first values; zeros when empty.
+  std::span<const double> start{};
+  /// It stops after a sweep that moves no anchor's value by more than this.
+  double tolerance = 1e-8;
+  int most_sweeps = 10'000;
+};
+
+/// What planning found, as weights with a row for each feature. With one-hot features they are the
+/// values themselves.
+struct OptionPlan {
+  std::vector<double> values;
+  /// A column for each option.
+  Matrix<double> option_values;
+  int sweeps = 0;
+  /// False when it ran out of sweeps, or the values were no longer finite.
+  bool settled = false;
+};
+
+/// Value iteration that jumps over whole options. Each sweep fits, by least squares at the anchors,
+///
+///     v·φ(s) = max_ω [ r(s, ω) + v·p(s, ω) ]
+///
+/// Over one-hot features the fit is exact. Over others the sweeps may fail to settle.
+OptionPlan plan_with(const OptionModels& models, const PlanningOptions& options = {});
+
+}  // namespace erelong
