@@ -4,20 +4,29 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
+  src/agent.cpp
   src/arrays.cpp
+  src/catalog.cpp
   src/command.cpp
+  src/environment.cpp
   src/errors.cpp
   src/exact.cpp
   src/features.cpp
   src/finite_mdp.cpp
   src/forecaster.cpp
+  src/gymnasium.cpp
   src/horde.cpp
   src/module.cpp
+  src/observation_table.cpp
   src/observations.cpp
+  src/origin.cpp
   src/questions.cpp
   src/returns.cpp
   src/rules.cpp
   src/signals.cpp
+  src/space.cpp
+  src/training.cpp
+  src/turns.cpp
 )
 # nanobind's own sources are not held to our warnings.
 get_target_property(nanobind_library _core LINK_LIBRARIES)

@@ -176,6 +176,7 @@ template class Array<std::int32_t>;
 template class Array<std::int64_t>;
 template Matrix<float> to_matrix(nb::handle, std::string_view);
 template Matrix<double> to_matrix(nb::handle, std::string_view);
+template Matrix<std::int32_t> to_matrix(nb::handle, std::string_view);
 template nb::object to_numpy(std::span<const float>, std::initializer_list<std::size_t>);
 template nb::object to_numpy(std::span<const double>, std::initializer_list<std::size_t>);
 template nb::object to_numpy(std::span<const std::int32_t>, std::initializer_list<std::size_t>);

@@ -17,9 +17,13 @@ void bind_questions(nb::module_& module);
 void bind_returns(nb::module_& module);
 void bind_features(nb::module_& module);
 void bind_rules(nb::module_& module);
+void bind_environment(nb::module_& module);
 void bind_horde(nb::module_& module);
 void bind_exact(nb::module_& module);
 void bind_forecaster(nb::module_& module);
+void bind_agent(nb::module_& module);
+void bind_training(nb::module_& module);
+void bind_catalog(nb::module_& module);
 void bind_command(nb::module_& module);
 
 /// A Signal, a number, an array of numbers, or the text of a Signal.

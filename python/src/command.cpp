@@ -1,6 +1,7 @@
 #include "erelong/cli/command.h"
 
 #include "bind.h"
+#include "catalog.h"
 
 namespace erelong::python {
 
@@ -16,7 +17,7 @@ void bind_command(nb::module_& module) {
           words.emplace_back(bytes.c_str(), bytes.size());
         }
         const nb::gil_scoped_release released;
-        return run_command(words);
+        return run_command(words, python_catalog(words));
       },
       nb::arg("arguments"), nb::sig("def main(arguments: list[str]) -> int"),
       "Runs the `erelong` command on these arguments, and returns its exit status.");

@@ -8,25 +8,51 @@
 
 #include "arrays.h"
 #include "bind.h"
+#include "erelong/base/checkpoint.h"
 #include "erelong/base/error.h"
 #include "erelong/gvf/transition.h"
 
 namespace erelong::python {
 
-/// An object that the type stubs call an array.
-class NumpyArray : public nb::object {
+/// Any object, which the type stubs call `Text`.
+template <auto Text>
+class Typed : public nb::object {
  public:
-  static constexpr auto Name = nb::detail::const_name("numpy.ndarray");
+  static constexpr auto Name = Text;
   static bool check_(nb::handle /*unused*/) { return true; }
 
   using nb::object::object;
-  NumpyArray() = default;
-  NumpyArray(nb::object array) : nb::object(std::move(array)) {}
+  Typed() = default;
+  Typed(nb::object value) : nb::object(std::move(value)) {}
 };
+
+using NumpyArray = Typed<nb::detail::const_name("numpy.ndarray")>;
+using Any = Typed<nb::detail::const_name("typing.Any")>;
+
+/// A class of erelong/results.py.
+inline nb::object result_type(const char* name) {
+  return nb::module_::import_("erelong.results").attr(name);
+}
+
+inline nb::bytes to_state(const Checkpoint& checkpoint) {
+  const std::string bytes = checkpoint.to_bytes();
+  return nb::bytes(bytes.data(), bytes.size());
+}
+
+inline Checkpoint from_state(const nb::bytes& state) {
+  return Checkpoint::from_bytes({state.c_str(), state.size()});
+}
 
 template <class T>
 NumpyArray to_numpy(const Matrix<T>& matrix) {
   return to_numpy<T>(matrix.data, {matrix.rows, matrix.columns});
+}
+
+inline nb::typed<nb::dict, nb::str, int> to_widths(const std::vector<Channel>& channels) {
+  nb::dict widths;
+  for (const Channel& each : channels)
+    widths[nb::str(each.name.data(), each.name.size())] = each.width;
+  return widths;
 }
 
 /// The text of a Python number, which `set_option` reads back exactly.
@@ -49,6 +75,12 @@ std::vector<T> to_optional_vector(nb::handle source, std::string_view name) {
   const Array<T> array(source, name);
   array.expect_dimensions(1, name);
   return {array.data().begin(), array.data().end()};
+}
+
+/// From Gymnasium's two flags. An episode that terminates at its time limit has truly ended.
+inline Ending ending_of(bool terminated, bool truncated) {
+  if (terminated) return Ending::terminates;
+  return truncated ? Ending::truncated : Ending::continues;
 }
 
 /// Booleans are refused, since a `done` flag does not say which ending it means.

@@ -8,6 +8,7 @@
 #include "erelong/exact/fixed_point.h"
 #include "erelong/exact/solve.h"
 #include "finite_mdp.h"
+#include "threads.h"
 
 namespace erelong::python {
 namespace {
@@ -61,12 +62,6 @@ void def_answering(nb::module_& module, const char* name, Function answer, const
         return to_arrays(answer(mdp, {gvf}, options...)[0]);
       },
       "mdp"_a, "gvfs"_a, extra...);
-}
-
-template <class Function>
-auto without_gil(Function function) {
-  const nb::gil_scoped_release released;
-  return function();
 }
 
 }  // namespace

@@ -96,16 +96,15 @@ NumpyArray indexes(const FeatureMap& map, nb::handle source) {
 
 constexpr const char* kKind = "feature map";
 
-nb::bytes to_bytes(const FeatureMap& map) {
+nb::bytes get_state(const FeatureMap& map) {
   Checkpoint checkpoint(kKind);
   map.save(checkpoint, "");
-  const std::string bytes = checkpoint.to_bytes();
-  return nb::bytes(bytes.data(), bytes.size());
+  return to_state(checkpoint);
 }
 
 template <class Map>
 void set_state(Map* self, const nb::bytes& state) {
-  const Checkpoint checkpoint = Checkpoint::from_bytes({state.c_str(), state.size()});
+  const Checkpoint checkpoint = from_state(state);
   checkpoint.expect_kind(kKind);
   new (self) Map(FeatureMap::load(checkpoint, ""));
 }
@@ -136,7 +135,7 @@ void bind_feature_map(nb::module_& module) {
       .def("__radd__",
            [](const FeatureMap& self, nb::handle other) { return to_feature_map(other) + self; })
       .def("__repr__", [](const FeatureMap& self) { return fmt::format("<{}>", to_string(self)); })
-      .def("__getstate__", &to_bytes)
+      .def("__getstate__", &get_state)
       .def("__setstate__", &set_state<FeatureMap>);
 }
 

@@ -33,7 +33,7 @@ Args:
     start: A probability for each state; by default, uniform over those that are not terminal.)";
 
 /// The transitions in any of their forms.
-struct Dynamics {
+struct TransitionTable {
   int states = 0;
   int actions = 0;
   std::vector<Outcome> outcomes{};
@@ -93,7 +93,7 @@ Matrix<double> sparse_table(nb::handle source, const std::string& name,
   return {values.size(), 1, values};
 }
 
-Dynamics from_sparse(std::vector<nb::object> parts) {
+TransitionTable from_sparse(std::vector<nb::object> parts) {
   const nb::object shape = parts[0].attr("shape");
   int rows = 0;
   int states = 0;
@@ -108,7 +108,7 @@ Dynamics from_sparse(std::vector<nb::object> parts) {
         "shape (states, states) for each action");
   }
   const int actions = stacked ? rows / states : static_cast<int>(parts.size());
-  Dynamics dynamics{states, actions};
+  TransitionTable dynamics{states, actions};
   for (int part = 0; part < std::ssize(parts); ++part) {
     const nb::object entries = parts[part] = parts[part].attr("tocoo")();
     const Array<int> from(nb::object(entries.attr("row")), "transitions");
@@ -134,7 +134,7 @@ auto dense_tables(Shape leading) {
   };
 }
 
-Dynamics from_table(nb::handle source) {
+TransitionTable from_table(nb::handle source) {
   if (auto parts = sparse_parts(source); !parts.empty()) return from_sparse(std::move(parts));
   const Array<double> table(source, "transitions");
   if (table.dimensions() != 3 || table.shape(0) != table.shape(2)) {
@@ -148,8 +148,8 @@ Dynamics from_table(nb::handle source) {
           dense_tables({table.shape(0), table.shape(1), table.shape(2)})};
 }
 
-Dynamics from_lists(nb::handle states, nb::handle actions, nb::handle states_next,
-                    nb::handle probabilities) {
+TransitionTable from_lists(nb::handle states, nb::handle actions, nb::handle states_next,
+                           nb::handle probabilities) {
   const auto from = to_optional_vector<int>(states, "states");
   const auto by = to_optional_vector<int>(actions, "actions");
   const auto to = to_optional_vector<int>(states_next, "states_next");
@@ -160,7 +160,7 @@ Dynamics from_lists(nb::handle states, nb::handle actions, nb::handle states_nex
         "be equally long",
         from.size(), by.size(), to.size(), chance.size()));
   }
-  Dynamics dynamics{.table = dense_tables({from.size()})};
+  TransitionTable dynamics{.table = dense_tables({from.size()})};
   // The largest int is left for FiniteMdp to refuse, since one more would overflow.
   const auto count = [](int index) { return std::min(index, INT_MAX - 1) + 1; };
   for (std::size_t i = 0; i < from.size(); ++i) {
@@ -184,9 +184,9 @@ std::vector<int> to_terminal(nb::handle source, int states) {
   return to_optional_vector<int>(nb::object(array.attr("nonzero")()[0]), "terminal");
 }
 
-FiniteMdp build(const Dynamics& dynamics, nb::handle transition_signals, nb::handle action_signals,
-                nb::handle state_signals, nb::handle terminal, nb::handle behaviour,
-                nb::handle features, nb::handle start) {
+FiniteMdp build(const TransitionTable& dynamics, nb::handle transition_signals,
+                nb::handle action_signals, nb::handle state_signals, nb::handle terminal,
+                nb::handle behaviour, nb::handle features, nb::handle start) {
   const std::size_t states = dynamics.states;
   const std::size_t actions = dynamics.actions;
   MdpOptions options;
@@ -240,7 +240,7 @@ void with_keywords(Define define) {
 
 template <class... Keywords>
 void bind_constructors(nb::class_<FiniteMdp>& type,
-                       FiniteMdp (*make)(const Dynamics&, Keywords...)) {
+                       FiniteMdp (*make)(const TransitionTable&, Keywords...)) {
   with_keywords([&](const auto&... keywords) {
     type.def(
         "__init__",
@@ -267,14 +267,7 @@ void bind_finite_mdp(nb::module_& module) {
   type.def_prop_ro("states", &FiniteMdp::states, "The number of states.")
       .def_prop_ro("actions", &FiniteMdp::actions, "The number of actions.")
       .def_prop_ro(
-          "signals",
-          [](const FiniteMdp& self) {
-            nb::typed<nb::dict, nb::str, int> widths;
-            for (const Channel& channel : self.schema().signals) {
-              widths[nb::cast(channel.name)] = channel.width;
-            }
-            return widths;
-          },
+          "signals", [](const FiniteMdp& self) { return to_widths(self.schema().signals); },
           "The width of each channel, in order, as a Horde takes them.")
       .def("sample", &sample, "steps"_a, nb::kw_only(), "seed"_a = 0, "time_limit"_a = nb::none(),
            "Transitions of the behaviour, as the keywords of Horde.replay. An episode is truncated "

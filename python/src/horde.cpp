@@ -9,68 +9,19 @@
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
-#include <chrono>
 
 #include "bind.h"
 #include "conversions.h"
+#include "environment.h"
+#include "erelong/agents/horde_feed.h"
 #include "erelong/base/error.h"
 #include "observations.h"
+#include "shared_horde.h"
 
 namespace erelong::python {
 namespace {
 
 using namespace nb::literals;
-
-/// A Horde that knows when it is in use, since long calls let other Python threads run.
-struct SharedHorde {
-  explicit SharedHorde(Horde made) : horde(std::move(made)), warned(horde.diverged().size()) {}
-
-  Horde horde;
-  std::size_t warned;
-  bool busy = false;
-};
-
-class Lease {
- public:
-  explicit Lease(SharedHorde& shared) : shared_(shared) {
-    if (shared.busy)
-      throw Error("this Horde is in use by another thread; give each thread its own");
-    shared.busy = true;
-  }
-  Lease(const Lease&) = delete;
-  Lease& operator=(const Lease&) = delete;
-  ~Lease() {
-    shared_.warned = shared_.horde.diverged().size();
-    shared_.busy = false;
-  }
-
-  Horde* operator->() const { return &shared_.horde; }
-
-  void warn_of_new_divergence() const {
-    const std::vector<Divergence>& diverged = shared_.horde.diverged();
-    if (diverged.size() <= shared_.warned) return;
-    const Divergence& first = diverged[shared_.warned];
-    const std::size_t others = diverged.size() - shared_.warned - 1;
-    const std::string message = fmt::format(
-        "GVF {:?} is frozen{}: at step {} its TD error was NaN or too large. Check its signals and "
-        "step size; see Horde.diverged",
-        first.gvf, others > 0 ? fmt::format(" (and {} more)", others) : "", first.step);
-    if (PyErr_WarnEx(PyExc_RuntimeWarning, message.c_str(), 1) < 0) throw nb::python_error();
-  }
-
- private:
-  SharedHorde& shared_;
-};
-
-/// Lets Ctrl-C through, without fighting other threads for the interpreter.
-void check_interrupt() {
-  using Clock = std::chrono::steady_clock;
-  thread_local Clock::time_point last = Clock::now();
-  if (Clock::now() - last < std::chrono::milliseconds(100)) return;
-  const nb::gil_scoped_acquire interpreter;
-  last = Clock::now();
-  if (PyErr_CheckSignals() != 0) throw nb::python_error();
-}
 
 /// Named signals may come as a dict, Series or DataFrame, in any order. `rows` is empty for one
 /// transition.
@@ -130,7 +81,7 @@ nb::object labelled_like(nb::handle source, const Array<float>& predictions, con
 NumpyArray learn(SharedHorde& self, nb::handle x, nb::handle signals, nb::handle x_next,
                  nb::handle given_ending, std::optional<int> action,
                  std::optional<float> behaviour) {
-  const Lease horde(self);
+  const HordeLease horde(self);
   const ObservationArgument from(x, horde->features(), "x");
   const Ending ending = to_ending(given_ending);
   if (x_next.is_none() && (ending != Ending::terminates || horde->plan().reads_arrival())) {
@@ -149,7 +100,7 @@ NumpyArray learn(SharedHorde& self, nb::handle x, nb::handle signals, nb::handle
 
 NumpyArray replay(SharedHorde& self, nb::handle xs, nb::handle signals, nb::handle xs_next,
                   nb::handle endings, nb::handle actions, nb::handle behaviour) {
-  const Lease horde(self);
+  const HordeLease horde(self);
   ObservationArgument from(xs, horde->features(), "xs");
   std::optional<ObservationArgument> to;
   if (!xs_next.is_none()) to.emplace(xs_next, horde->features(), "xs_next");
@@ -186,7 +137,7 @@ NumpyArray replay(SharedHorde& self, nb::handle xs, nb::handle signals, nb::hand
 }
 
 NumpyArray predict(SharedHorde& self, nb::handle x) {
-  const Lease horde(self);
+  const HordeLease horde(self);
   ObservationArgument given(x, horde->features(), "x");
   const auto columns = static_cast<std::size_t>(horde->plan().columns());
   if (!given.has_rows()) return to_numpy(horde->predict(given.one()), {columns});
@@ -246,17 +197,17 @@ void bind_learning(nb::class_<SharedHorde>& type) {
       .def(
           "add",
           [](SharedHorde& self, nb::handle gvfs, const RuleArgument& rule) {
-            Lease(self)->add(to_gvfs(gvfs), to_rule(rule));
+            HordeLease(self)->add(to_gvfs(gvfs), to_rule(rule));
           },
           "gvfs"_a, "rule"_a = nb::none(), "Add GVFs. The others keep what they have learned.")
       .def(
           "remove",
-          [](SharedHorde& self, nb::handle names) { Lease(self)->remove(to_names(names)); },
+          [](SharedHorde& self, nb::handle names) { HordeLease(self)->remove(to_names(names)); },
           "names"_a, "Remove GVFs by name.")
       .def(
           "thaw",
           [](SharedHorde& self, nb::handle names) {
-            const Lease horde(self);
+            const HordeLease horde(self);
             std::vector<std::string> frozen;
             for (const Divergence& each : horde->diverged()) frozen.push_back(each.gvf);
             horde->thaw(names.is_none() ? frozen : to_names(names));
@@ -269,40 +220,41 @@ void bind_state(nb::class_<SharedHorde>& type) {
   type.def(
           "weights",
           [](SharedHorde& self, std::string_view name) {
-            return to_numpy(Lease(self)->weights(name));
+            return to_numpy(HordeLease(self)->weights(name));
           },
           "name"_a, "A GVF's weights: a row for each feature, a column for each prediction.")
       .def(
           "set_weights",
           [](SharedHorde& self, std::string_view name, nb::handle weights) {
-            Lease(self)->set_weights(name, to_matrix<float>(weights, "weights"));
+            HordeLease(self)->set_weights(name, to_matrix<float>(weights, "weights"));
           },
           "name"_a, "weights"_a)
       .def(
-          "rule", [](SharedHorde& self, std::string_view name) { return Lease(self)->rule(name); },
+          "rule",
+          [](SharedHorde& self, std::string_view name) { return HordeLease(self)->rule(name); },
           "name"_a, "The rule that a GVF is learned with.")
-      .def_prop_ro("gvfs", [](SharedHorde& self) { return Lease(self)->plan().gvfs(); })
+      .def_prop_ro("gvfs", [](SharedHorde& self) { return HordeLease(self)->plan().gvfs(); })
       .def_prop_ro(
-          "columns", [](SharedHorde& self) { return Lease(self)->plan().column_names(); },
+          "columns", [](SharedHorde& self) { return HordeLease(self)->plan().column_names(); },
           "The name of each prediction.")
       .def_prop_ro(
-          "steps", [](SharedHorde& self) { return Lease(self)->steps(); },
+          "steps", [](SharedHorde& self) { return HordeLease(self)->steps(); },
           "The number of transitions learned.")
       .def_prop_ro(
           "diverged",
           [](SharedHorde& self) {
-            const Lease horde(self);
+            const HordeLease horde(self);
             nb::typed<nb::dict, std::string, int> steps;
             for (const Divergence& each : horde->diverged()) steps[nb::cast(each.gvf)] = each.step;
             return steps;
           },
           "The frozen GVFs, each with the step at which it froze.")
       .def_prop_rw(
-          "threads", [](SharedHorde& self) { return Lease(self)->threads(); },
-          [](SharedHorde& self, int threads) { Lease(self)->set_threads(threads); })
-      .def("__len__", [](SharedHorde& self) { return Lease(self)->plan().gvfs().size(); })
+          "threads", [](SharedHorde& self) { return HordeLease(self)->threads(); },
+          [](SharedHorde& self, int threads) { HordeLease(self)->set_threads(threads); })
+      .def("__len__", [](SharedHorde& self) { return HordeLease(self)->plan().gvfs().size(); })
       .def("__repr__", [](SharedHorde& self) {
-        const Lease horde(self);
+        const HordeLease horde(self);
         return fmt::format("<Horde of {} GVFs on {}, after {} steps>", horde->plan().gvfs().size(),
                            to_string(horde->features()), horde->steps());
       });
@@ -311,26 +263,37 @@ void bind_state(nb::class_<SharedHorde>& type) {
 void bind_saving(nb::class_<SharedHorde>& type) {
   type.def(
           "save",
-          [](SharedHorde& self, const std::filesystem::path& path) { Lease(self)->save(path); },
+          [](SharedHorde& self, const std::filesystem::path& path) {
+            HordeLease(self)->save(path);
+          },
           "path"_a, "Write everything to one file, replacing it atomically.")
       .def_static(
           "load", [](const std::filesystem::path& path) { return SharedHorde(Horde::load(path)); },
           "path"_a)
       .def("__getstate__",
            [](SharedHorde& self) {
-             const Lease horde(self);
+             const HordeLease horde(self);
              Checkpoint checkpoint{std::string(Horde::kKind)};
              horde->save(checkpoint, "");
-             const std::string bytes = checkpoint.to_bytes();
-             return nb::bytes(bytes.data(), bytes.size());
+             return to_state(checkpoint);
            })
       .def("__setstate__", [](SharedHorde* self, const nb::bytes& state) {
-        new (self)
-            SharedHorde(Horde::load(Checkpoint::from_bytes({state.c_str(), state.size()}), ""));
+        new (self) SharedHorde(Horde::load(from_state(state), ""));
       });
 }
 
 }  // namespace
+
+void HordeLease::warn_of_new_divergence() const {
+  const std::vector<Divergence>& diverged = shared_.horde.diverged();
+  if (diverged.size() <= shared_.warned) return;
+  const Divergence& first = diverged[shared_.warned];
+  const std::size_t others = diverged.size() - shared_.warned - 1;
+  warn(fmt::format(
+      "GVF {:?} is frozen{}: at step {} its TD error was NaN or too large. Check its signals and "
+      "step size; see Horde.diverged",
+      first.gvf, others > 0 ? fmt::format(" (and {} more)", others) : "", first.step));
+}
 
 void bind_horde(nb::module_& module) {
   nb::class_<Sparse>(module, "Sparse",
@@ -343,6 +306,13 @@ void bind_horde(nb::module_& module) {
   bind_learning(type);
   bind_state(type);
   bind_saving(type);
+  module.def(
+      "make_horde",
+      [](nb::handle gvfs, nb::handle env, const RuleArgument& rule) {
+        return SharedHorde(make_horde(to_gvfs(gvfs), to_space(env), to_rule(rule)));
+      },
+      "gvfs"_a, "env"_a, "rule"_a = nb::none(),
+      "A Horde with the features, signals and actions of an environment or a Space.");
   module.def("instruction_set", &instruction_set, "The vector instructions in use.");
 }
 

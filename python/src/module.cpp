@@ -17,8 +17,12 @@ void bind_all(nb::module_& module) {
   bind_exact(module);
   bind_features(module);
   bind_rules(module);
+  bind_environment(module);
   bind_horde(module);
   bind_forecaster(module);
+  bind_agent(module);
+  bind_training(module);
+  bind_catalog(module);
   bind_command(module);
 }
 
