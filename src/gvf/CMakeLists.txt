@@ -1,6 +1,7 @@
 erelong_part(gvf
   SOURCES
     bytecode.cpp
+    gradient_questions.cpp
     gvf.cpp
     instruction.cpp
     plan.cpp

@@ -34,7 +34,8 @@ class FeatureReader {
     state.next = table_.empty() ? encode_next(step) : listed(step.transition.x_next);
     return state.next;
   }
-  /// The features of an observation that has no past. They borrow from `buffer` or from `x`.
+  /// The features of an observation that has no past. They borrow from `buffer`, which may start
+  /// empty.
   Observation of(const Observation& x, FeatureBuffer& buffer) const;
 
   /// The episodes under way were abandoned.

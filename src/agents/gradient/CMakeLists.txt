@@ -1,1 +1,3 @@
-target_sources(erelong_agents PRIVATE feature_reader.cpp)
+target_sources(erelong_agents PRIVATE
+  actor_critic.cpp adam.cpp batch.cpp counted.cpp feature_reader.cpp natural.cpp rollout.cpp
+  second_order.cpp softmax_agent.cpp)

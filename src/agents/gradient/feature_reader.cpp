@@ -33,7 +33,7 @@ FeatureReader::FeatureReader(const Space& space, int copies)
   if (!map_.binary() || !scratch_.empty() || space.states * active_ > kMostListedFeatures) return;
   FeatureBuffer buffer = map_.buffer();
   for (std::int32_t state = 0; state < space.states; ++state) {
-    const Observation features = of(std::span(&state, 1), buffer);
+    const Observation features = map_.encode(std::span(&state, 1), {}, buffer);
     if (features.indexes.size() != active_) {
       table_.clear();
       return;
@@ -43,8 +43,10 @@ FeatureReader::FeatureReader(const Space& space, int copies)
 }
 
 Observation FeatureReader::of(const Observation& x, FeatureBuffer& buffer) const {
+  if (!table_.empty()) return listed(x);
+  if (buffer.values.empty() && buffer.indexes.empty()) buffer = map_.buffer();
   std::vector<double> memory(scratch_.size());
-  return map_.encode(x, memory, buffer);
+  return kept_in(buffer, x, map_.encode(x, memory, buffer));
 }
 
 Observation FeatureReader::encode_now(int copy, const Observation& x) {

@@ -1,1 +1,1 @@
-target_sources(erelong_studies PRIVATE shelf.cpp)
+target_sources(erelong_studies PRIVATE arena.cpp shelf.cpp)

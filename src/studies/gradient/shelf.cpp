@@ -1,7 +1,13 @@
+#include "erelong/agents/policy_gradient.h"
 #include "studies/shelves.h"
 
 namespace erelong {
 
-void add_gradient(Catalog& /*catalog*/) {}
+void add_gradient(Catalog& catalog) {
+  catalog.agents.insert(catalog.agents.end(),
+                        {AgentRecipe("default", "the agent to try first", AdamActorCritic{}),
+                         ActorCritic{}, AcLambda{}, Algorithm1{}, BatchGradient{},
+                         AdamActorCritic{}, NaturalActorCritic{}, CountedModel{}, CountedLstd{}});
+}
 
 }  // namespace erelong

@@ -1,0 +1,205 @@
+// The two agents that learn at every step.
+
+#include <string>
+
+#include "agents/gradient/softmax_agent.h"
+#include "erelong/agents/policy_gradient.h"
+
+namespace erelong {
+namespace gradient {
+namespace {
+
+/// γ^t in each copy's episode. It stays 1 unless the printed weighting is asked for.
+class Weighting {
+ public:
+  Weighting(int copies, double factor) : factor_(factor), weights_(copies, 1) {}
+
+  /// The weight of this step.
+  double take(const Step& step) {
+    double& weight = weights_[step.copy];
+    const double taken = weight;
+    // Subnormal numbers are slow, and a long episode would reach them.
+    weight = step.transition.ending != Ending::continues ? 1 : taken > 1e-100 ? taken * factor_ : 0;
+    return taken;
+  }
+  void interrupt() { std::ranges::fill(weights_, 1); }
+  void carry(const Fields& fields) { fields("weighting", weights_); }
+
+ private:
+  double factor_;
+  std::vector<double> weights_;
+};
+
+class ActorCriticAgent final : public SoftmaxAgent {
+ public:
+  ActorCriticAgent(const ActorCritic& settings, const Space& space, std::uint64_t seed)
+      : SoftmaxAgent(space, seed, settings.discount),
+        settings_(settings),
+        weighting_(space.copies, settings.printed_weighting != 0 ? discount_ : 1) {
+    if (settings.trace_decay == 0) return;
+    check_room(ActorCritic::kName, static_cast<double>(features_.size()) * space.copies,
+               "use fewer copies or features");
+    traces_.assign(space.copies, {Trace(features_.size()), Trace(features_.size(), space.actions)});
+  }
+
+  void learn(std::span<const Step> steps) override {
+    for (const Step& step : steps) {
+      const Transition& transition = step.transition;
+      const Observation& x = features_.now(step.copy);
+      const double weight = weighting_.take(step);
+      const TdStep td{x,
+                      features_.read_next(step),
+                      transition.ending,
+                      discount_,
+                      per_feature(weight * settings_.critic_step_size),
+                      settings_.trace_decay};
+      if (diverged_) continue;
+      Traces* traces = traces_.empty() ? nullptr : &traces_[step.copy];
+      const double delta =
+          critic_.learn(td, transition.signals[0], traces != nullptr ? &traces->critic : nullptr);
+      if (!sound(delta)) continue;
+      const double amount = per_feature(weight * scaled(delta, settings_.step_size, kShare));
+      if (traces == nullptr) {
+        actor_.reinforce(x, chances(step.copy), transition.action, amount);
+      } else {
+        traces->actor.add(x, actor_.direction(chances(step.copy), transition.action));
+        actor_.add(traces->actor, amount, td.decay());
+      }
+    }
+  }
+
+  void interrupt() override {
+    SoftmaxAgent::interrupt();
+    weighting_.interrupt();
+    for (Traces& traces : traces_) {
+      traces.critic.clear();
+      traces.actor.clear();
+    }
+  }
+
+ private:
+  static constexpr double kShare = 0.6;
+
+  struct Traces {
+    Trace critic;
+    Trace actor;
+  };
+
+  void carry_state(const Fields& fields) override {
+    SoftmaxAgent::carry_state(fields);
+    weighting_.carry(fields);
+    for (std::size_t copy = 0; copy < traces_.size(); ++copy) {
+      traces_[copy].critic.carry(fields.under("critic_trace" + std::to_string(copy)));
+      traces_[copy].actor.carry(fields.under("actor_trace" + std::to_string(copy)));
+    }
+  }
+
+  ActorCritic settings_;
+  Weighting weighting_;
+  std::vector<Traces> traces_;
+};
+
+class Algorithm1Agent final : public SoftmaxAgent {
+ public:
+  Algorithm1Agent(const Algorithm1& settings, const Space& space, std::uint64_t seed)
+      : SoftmaxAgent(space, seed, settings.discount),
+        settings_(settings),
+        weighting_(space.copies, settings.printed_weighting != 0 ? discount_ : 1),
+        gradient_(features_.size(), 1, features_.size() * space.actions),
+        cumulant_(features_.size(), space.actions),
+        starting_(space.copies, 1) {}
+
+  void learn(std::span<const Step> steps) override {
+    for (const Step& step : steps) {
+      const Transition& transition = step.transition;
+      const Observation& x = features_.now(step.copy);
+      const double weight = per_feature(weighting_.take(step));
+      TdStep td{x, features_.read_next(step), transition.ending, discount_,
+                weight * settings_.critic_step_size};
+      if (diverged_) continue;
+      const double delta = critic_.learn(td, transition.signals[0]);
+      if (!sound(delta)) continue;
+      largest_error_ = std::max(largest_error_, std::abs(delta));
+
+      cumulant_.add(x, delta, actor_.direction(chances(step.copy), transition.action));
+      td.step_size = weight * settings_.gradient_step_size;
+      const std::span<const double> errors =
+          gradient_.learn(td, std::span<const double>(cumulant_.weights().data));
+      for_each_feature(x, [&](std::size_t k, float) {
+        sound(errors[k * cumulant_.heads()]);
+        std::ranges::fill(cumulant_.weights().row(k), 0.0);
+      });
+
+      if (!diverged_ && (settings_.starts_only == 0 || starting_[step.copy] != 0)) {
+        gradient_.accumulate(x, per_feature(step_size()), actor_.weights().data);
+      }
+      starting_[step.copy] = static_cast<std::int32_t>(transition.ending != Ending::continues);
+    }
+  }
+
+  void interrupt() override {
+    SoftmaxAgent::interrupt();
+    weighting_.interrupt();
+    std::ranges::fill(starting_, 1);
+  }
+
+ private:
+  /// The answer sums about 1 / (1 − γ) cumulants, and an episode has about as many steps.
+  [[nodiscard]] double step_size() const {
+    if (settings_.step_size) return *settings_.step_size;
+    const double share = settings_.starts_only != 0 ? 1 : std::max(1 - discount_, 0.002);
+    return largest_error_ > 0 ? 0.6 * share / largest_error_ : 0;
+  }
+
+  void carry_state(const Fields& fields) override {
+    SoftmaxAgent::carry_state(fields);
+    weighting_.carry(fields);
+    gradient_.carry(fields.under("gradient"));
+    fields("starting", starting_);
+  }
+
+  Algorithm1 settings_;
+  Weighting weighting_;
+  TdLearner<> gradient_;
+  /// δ times the score. It is zero between steps.
+  LinearFunction<> cumulant_;
+  std::vector<std::int32_t> starting_;
+};
+
+}  // namespace
+}  // namespace gradient
+
+Options ActorCritic::options() {
+  return {
+      {"step_size", &step_size, kPositive, "the actor's step; auto follows the size of TD errors"},
+      {"critic_step_size", &critic_step_size, kPositive, "the critic's step"},
+      {"trace_decay", &trace_decay, kUnitInterval, "lambda, for the actor and the critic"},
+      {"printed_weighting", &printed_weighting, gradient::kSwitch,
+       "1 scales the steps by gamma to the power of the episode's age"},
+      gradient::discount_option(discount)};
+}
+
+std::unique_ptr<Agent> ActorCritic::make(const Space& space, std::uint64_t seed) const {
+  return std::make_unique<gradient::ActorCriticAgent>(*this, space, seed);
+}
+
+Options Algorithm1::options() {
+  return {
+      {"step_size", &step_size, kPositive, "the actor's step; auto follows the size of TD errors"},
+      {"critic_step_size", &critic_step_size, kPositive, "the critic's step"},
+      {"gradient_step_size", &gradient_step_size, kPositive, "the gradient GVF's step"},
+      {"printed_weighting", &printed_weighting, gradient::kSwitch,
+       "1 scales the two GVFs' steps by gamma to the power of the episode's age"},
+      {"starts_only", &starts_only, gradient::kSwitch,
+       "1 moves the policy only at the first state of an episode"},
+      gradient::discount_option(discount)};
+}
+
+std::unique_ptr<Agent> Algorithm1::make(const Space& space, std::uint64_t seed) const {
+  const double features = features_of(space).size();
+  gradient::check_room(kName, features * features * space.actions,
+                       "use fewer features, or batch-gradient with form=adjoint");
+  return std::make_unique<gradient::Algorithm1Agent>(*this, space, seed);
+}
+
+}  // namespace erelong
