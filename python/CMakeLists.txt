@@ -56,3 +56,6 @@ nanobind_add_stub(erelong_python
 install(TARGETS _core LIBRARY DESTINATION erelong COMPONENT python EXCLUDE_FROM_ALL)
 install(FILES ${package}/_core.pyi ${package}/questions.pyi
   DESTINATION erelong COMPONENT python EXCLUDE_FROM_ALL)
+
+erelong_write_fingerprint(${package})
+install(FILES ${package}/headers.sha256 DESTINATION erelong COMPONENT python EXCLUDE_FROM_ALL)

@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "erelong/base/error.h"
+#include "studies/deep/entries.h"
 #include "studies/shelves.h"
 
 namespace erelong {
@@ -28,6 +29,13 @@ Entry find_entry(Catalog& catalog, std::vector<Entry>& entries, Catalog::Shelf s
   if (find() == entries.end() && catalog.extend && !name.empty())
     catalog.extend(catalog, shelf, name);
   if (find() != entries.end()) return *find();
+  for (const DeepEntry& deep : kDeepEntries) {
+    if (deep.shelf != shelf || !same_name(deep.name, name)) continue;
+    throw InputError(fmt::format(
+        "\"{}\" is {} of erelong-deep, which is not loaded. In a checkout of erelong, run "
+        "`pip install . ./deep`, and use the erelong command that pip installs",
+        deep.name, kind));
+  }
   std::vector<std::string> names;
   for (const Entry& entry : entries) names.push_back(entry.name());
   throw InputError(fmt::format("\"{}\" is not {}; {}", name, kind, suggest(name, names)));

@@ -1,0 +1,1 @@
+target_sources(erelong_deep PRIVATE)

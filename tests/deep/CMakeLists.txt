@@ -1,0 +1,2 @@
+# The one test file that includes libtorch.
+erelong_test(networks SOURCES networks_test.cpp USES deep HEADERS erelong::torch fmt::fmt-header-only)
