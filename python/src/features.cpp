@@ -86,7 +86,8 @@ NumpyArray encode(const FeatureMap& map, nb::handle source) {
 
 NumpyArray indexes(const FeatureMap& map, nb::handle source) {
   if (!map.binary()) {
-    throw InputError("only one-hot and tile features are given by indexes alone; call encode");
+    throw InputError(
+        "only binary features, such as tiles, are given by indexes alone; call encode");
   }
   return encode_any<std::int32_t>(map, source, map.active(),
                                   [](const Observation& x, std::span<std::int32_t> row) {
@@ -152,6 +153,14 @@ void bind_maps_of_states(nb::module_& module) {
             std::construct_at(self, FeatureTable{to_matrix<float>(rows, "rows")});
           },
           "rows"_a);
+  bind_map<IndexTable>(module, "IndexTable",
+                       "`size` binary features; those active in discrete state s are rows[s].")
+      .def(
+          "__init__",
+          [](MapOf<IndexTable>* self, nb::handle rows, int size) {
+            std::construct_at(self, IndexTable{to_matrix<std::int32_t>(rows, "rows"), size});
+          },
+          "rows"_a, "size"_a);
 }
 
 constexpr const char* kTileHelp = R"(Grids laid over one another; one tile of each is active.
@@ -163,7 +172,9 @@ Args:
     tiles: Tiles across the range: one number, or one for each input.
     groups: Lists of inputs to tile jointly, as all_groups gives. By default, one of all.
     hash_size: If not 0, tiles share this many features.
-    bias: Add a last feature that is always active.)";
+    bias: Add a last feature that is always active.
+    squash: If positive, a bound may be infinite. Tiles then widen towards it, and half of them lie
+        within this distance of the other bound, or of zero.)";
 
 constexpr const char* kFourierHelp = R"(cos(pi c.u) for each c in {0, ..., order}^d.
 
@@ -190,17 +201,19 @@ void bind_maps_of_values(nb::module_& module) {
       .def(
           "__init__",
           [](MapOf<TileCoding>* self, nb::handle low, nb::handle high, int tilings,
-             nb::handle tiles, std::optional<InputGroups> groups, int hash_size, bool bias) {
+             nb::handle tiles, std::optional<InputGroups> groups, int hash_size, bool bias,
+             double squash) {
             auto coding = over<TileCoding>(low, high, std::move(groups));
             coding.tilings = tilings;
             coding.tiles = to_list<std::int32_t>(tiles, "tiles");
             coding.hash_size = hash_size;
             coding.bias = bias;
+            coding.squash = squash;
             std::construct_at(self, coding);
           },
           "low"_a, "high"_a, "tilings"_a = tiling.tilings, "tiles"_a = tiling.tiles.front(),
           nb::kw_only(), "groups"_a = nb::none(), "hash_size"_a = tiling.hash_size,
-          "bias"_a = tiling.bias);
+          "bias"_a = tiling.bias, "squash"_a = tiling.squash);
 
   bind_map<Fourier>(module, "Fourier", kFourierHelp)
       .def(

@@ -1,12 +1,15 @@
 erelong_part(envs
   SOURCES
     axes.cpp
+    classic.cpp
+    default_features.cpp
     finite.cpp
     grid_map.cpp
     grid_world.cpp
     hallway_options.cpp
     map_text.cpp
     object_rooms.cpp
+    mountain_car.cpp
     simulation.cpp
     space.cpp
   USES base gvf linear exact)

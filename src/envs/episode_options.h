@@ -4,6 +4,9 @@
 
 namespace erelong {
 
+/// Signals are in single precision.
+inline constexpr Range kRewardRange{.low = -1e30, .high = 1e30};
+
 inline Option discount_option(double& discount) {
   return {"discount", &discount, kUnitInterval,
           "the discount that agents and questions start from"};

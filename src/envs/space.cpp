@@ -7,7 +7,6 @@
 
 #include "erelong/base/error.h"
 #include "erelong/envs/environment.h"
-#include "erelong/linear/features.h"
 
 namespace erelong {
 namespace {
@@ -116,12 +115,6 @@ void Space::carry(const Fields& fields) {
   fields.bounded("has_features", has_features, 0, 1);
   if (has_features) fields("features", features ? *features : features.emplace(1));
   if (fields.is_reading()) check();
-}
-
-FeatureMap features_of(const Space& space) {
-  if (space.features) return *space.features;
-  if (space.states > 0) return OneHot{space.states};
-  return TileCoding{.low = space.low, .high = space.high};
 }
 
 void refuse_choices(const Space& space, std::span<const Choice> choices) {

@@ -59,7 +59,8 @@ struct Space {
   void carry(const Fields& fields);
 };
 
-/// The space's own features; else one-hot for discrete states, and tile codes for vectors.
+/// The space's own features; else one-hot for discrete states, and for vectors at most 8,192 tile
+/// features. Throws InputError for an image, and for more than 512 inputs.
 FeatureMap features_of(const Space& space);
 
 }  // namespace erelong

@@ -55,6 +55,9 @@ struct TileCoding {
   int hash_size = 0;
   /// Adds a last feature that is always active.
   bool bias = false;
+  /// When positive, a bound may be infinite. Tiles then widen towards it, and half of them lie
+  /// within this distance of the other bound, or of zero when both are infinite.
+  double squash = 0;
   operator FeatureMap() const;
 };
 

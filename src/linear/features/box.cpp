@@ -39,11 +39,26 @@ constexpr std::int32_t kEndOfGroup = -1;
 }  // namespace
 
 Box::Box(std::string_view owner, std::vector<double> low, std::vector<double> high,
-         InputGroups groups)
-    : owner_(owner), low_(std::move(low)), high_(std::move(high)), groups_(std::move(groups)) {
+         InputGroups groups, double squash)
+    : owner_(owner),
+      low_(std::move(low)),
+      high_(std::move(high)),
+      groups_(std::move(groups)),
+      squash_(squash) {
+  check_setting(owner_, "squash", squash_, 0, kUnbounded);
   check_ranges();
   if (groups_.empty()) groups_ = all_groups(inputs(), inputs());
   check_groups();
+}
+
+double Box::squashed(int input, double value) const {
+  // The tail is heavy, so that values a hundred times the scale can still be told apart.
+  const auto share = [&](double distance) {
+    return 1 - 1 / std::sqrt(1 + 3 * std::max(distance, 0.0) / squash_);
+  };
+  if (-kUnbounded < low_[input]) return share(value - low_[input]);
+  if (high_[input] < kUnbounded) return 1 - share(high_[input] - value);
+  return 0.5 + 0.5 * std::copysign(share(std::abs(value)), value);
 }
 
 void Box::check_ranges() const {
@@ -54,10 +69,8 @@ void Box::check_ranges() const {
   }
   checked_count(owner_, static_cast<double>(low_.size()), "inputs", FeatureMap::kMostActive,
                 "give it fewer");
-  // Gymnasium marks an unbounded input with the largest float, which would put all in one tile.
-  constexpr double kUnbounded = 1e38;
   for (int i = 0; i < inputs(); ++i) {
-    if (-kUnbounded < low_[i] && low_[i] < high_[i] && high_[i] < kUnbounded) continue;
+    if (low_[i] < high_[i] && (bounded(i) || squash_ > 0)) continue;
     throw InputError(
         fmt::format("{}: input {} has the range [{}, {}]; give the bounded range that it really "
                     "takes, with low "
@@ -105,6 +118,7 @@ std::string Box::describe() const {
 void Box::save(Checkpoint& checkpoint, const std::string& prefix) const {
   checkpoint.put_tensor<double>(prefix + "low", low_);
   checkpoint.put_tensor<double>(prefix + "high", high_);
+  if (squash_ > 0) checkpoint.put_tensor(prefix + "squash", std::vector{squash_});
   std::vector<std::int32_t> members;
   for (const std::vector<int>& group : groups_) {
     members.insert(members.end(), group.begin(), group.end());

@@ -42,7 +42,7 @@ std::uint32_t hash_below(std::uint32_t key, std::uint32_t count) {
 class TilePart final : public Part {
  public:
   explicit TilePart(const TileCoding& coding)
-      : box_(kTileName, coding.low, coding.high, coding.groups),
+      : box_(kTileName, coding.low, coding.high, coding.groups, coding.squash),
         tiles_(box_.for_each_input("tiles", coding.tiles, 1, kMostTiles)),
         tilings_(coding.tilings),
         hash_size_(coding.hash_size),
@@ -172,6 +172,9 @@ FeatureMap load_tile_coding(const Checkpoint& checkpoint, const std::string& pre
   coding.tilings = load_int(checkpoint, prefix + "tilings");
   coding.hash_size = load_int(checkpoint, prefix + "hash_size");
   coding.bias = checkpoint.integer(prefix + "bias", 0, 1) == 1;
+  if (checkpoint.has(prefix + "squash")) {
+    coding.squash = checkpoint.tensor<double>(prefix + "squash", 1).front();
+  }
   return coding;
 }
 
