@@ -174,7 +174,6 @@ template class Array<float>;
 template class Array<double>;
 template class Array<std::int32_t>;
 template class Array<std::int64_t>;
-template Matrix<std::int32_t> to_matrix(nb::handle, std::string_view);
 template Matrix<float> to_matrix(nb::handle, std::string_view);
 template Matrix<double> to_matrix(nb::handle, std::string_view);
 template Matrix<std::int32_t> to_matrix(nb::handle, std::string_view);
