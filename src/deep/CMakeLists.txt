@@ -6,7 +6,11 @@ erelong_part(deep
     mlp.cpp
     parameters.cpp
     reacher.cpp
+    relabelled_dqn.cpp
+    replay_learner.cpp
+    sfdqn.cpp
     tensors.cpp
+    value_network.cpp
   USES base gvf linear envs agents)
 target_link_libraries(erelong_deep PRIVATE erelong::torch erelong::mujoco OpenMP::OpenMP_CXX)
 # libtorch's headers take many seconds to read. A unity build reads them once anyway.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <cmath>
 
 #include "erelong/base/error.h"
 
@@ -45,6 +46,27 @@ void InputMap::write(const Observation& x, std::span<float> row) const {
   FeatureBuffer buffer = features_->buffer();
   std::ranges::fill(row, 0);
   spread(features_->encode(x, {}, buffer), row.data());
+}
+
+void check_tape(const Space& space, const Tape& tape) {
+  const auto sound = [](std::span<const float> numbers, int count) {
+    return std::ssize(numbers) == count &&
+           std::ranges::all_of(numbers, [](float x) { return std::isfinite(x); });
+  };
+  const auto fits = [&](const Observation& x) {
+    if (space.states == 0) return sound(x.values, space.inputs());
+    return x.indexes.size() == 1 && x.indexes[0] >= 0 && x.indexes[0] < space.states;
+  };
+  for (std::size_t i = 0; i < tape.size(); ++i) {
+    const Transition transition = tape[i];
+    if (!fits(transition.x) || !fits(transition.x_next) || transition.action < 0 ||
+        transition.action >= space.actions || !sound(transition.signals, space.signal_count())) {
+      throw InputError(fmt::format(
+          "transition {} is not of the space that the agent was made for, or has a number that is "
+          "not finite",
+          i));
+    }
+  }
 }
 
 void Batch::draw(const Tape& tape, const InputMap& inputs, int count, Random& random) {

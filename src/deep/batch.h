@@ -35,6 +35,9 @@ class InputMap {
   std::optional<FeatureMap> features_;
 };
 
+/// Throws InputError unless every transition fits the space, and all its numbers are finite.
+void check_tape(const Space& space, const Tape& tape);
+
 /// Transitions of a Tape, a row for each. It keeps its memory from one use to the next.
 struct Batch {
   /// So many, uniformly and with replacement, from a tape that is not empty.

@@ -72,9 +72,7 @@ void carry_tensor(const Fields& fields, const std::string& name, const Tensor& t
   const Tensor near = tensor.cpu();
   const std::span<float> numbers(near.data_ptr<float>(), near.numel());
   fields(name, numbers, std::vector<std::size_t>(near.sizes().begin(), near.sizes().end()));
-  if (!fields.is_reading()) return;
-  fields.expect(std::ranges::all_of(numbers, [](float x) { return std::isfinite(x); }), name);
-  if (!tensor.is_cpu()) tensor.copy_(near);
+  if (fields.is_reading() && !tensor.is_cpu()) tensor.copy_(near);
 }
 
 Adam::Adam(const Parameters& parameters, const AdamSettings& settings)
@@ -133,7 +131,6 @@ void Adam::carry(const Fields& fields) {
   fields.bounded("steps", steps_);
   carry_tensor(fields, "means", means_);
   carry_tensor(fields, "squares", squares_);
-  fields.expect(!fields.is_reading() || squares_.ge(0).all().item<bool>(), "squares");
 }
 
 }  // namespace erelong::deep

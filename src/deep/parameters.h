@@ -61,7 +61,7 @@ class Parameters {
   std::vector<Tensor> blocks_;
 };
 
-/// Carries a contiguous float tensor on any device. One that is not finite is refused.
+/// Carries a contiguous float tensor on any device.
 void carry_tensor(const Fields& fields, const std::string& name, const Tensor& tensor);
 
 struct AdamSettings {

@@ -1,6 +1,7 @@
 # These files include no libtorch, and so compile quickly.
 erelong_part(deep_studies
   SOURCES
+    baselines.cpp
     shelf.cpp
   USES deep studies)
 add_library(erelong::deep ALIAS erelong_deep_studies)

@@ -1,9 +1,14 @@
 #include "erelong/deep/catalog.h"
 #include "erelong/deep/reacher.h"
+#include "erelong/deep/sfdqn.h"
 
 namespace erelong {
 
 // Each name here also stands in entries.h, so that the core can say what to install.
-void add_deep(Catalog& catalog) { catalog.environments.emplace_back(Reacher{}); }
+void add_deep(Catalog& catalog) {
+  catalog.environments.emplace_back(Reacher{});
+  catalog.agents.emplace_back(Sfdqn{});
+  catalog.agents.emplace_back(RelabelledDqn{});
+}
 
 }  // namespace erelong
