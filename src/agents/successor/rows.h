@@ -6,7 +6,14 @@
 #include <span>
 #include <vector>
 
+#include "erelong/base/options.h"
+
 namespace erelong::successor {
+
+inline Options joined(Options first, const Options& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
 
 template <class T>
 std::span<T> row_of(std::span<T> rows, std::size_t index, std::size_t width) {
@@ -33,6 +40,7 @@ inline float worth(const float* phi, std::span<const float> task) {
 }
 
 /// 64 well-mixed bits of a state, after rounding it to multiples of 1 / `scale` unless that is 0.
+/// Checkpoints hold these as keys, so it must not change.
 inline std::uint64_t fingerprint(std::span<const float> state, float scale = 0) {
   std::uint64_t hash = 0x243F6A8885A308D3;
   for (const float entry : state) {

@@ -1,1 +1,1 @@
-target_sources(erelong_studies PRIVATE exam.cpp shelf.cpp)
+target_sources(erelong_studies PRIVATE exam.cpp shelf.cpp solved_rooms.cpp)
