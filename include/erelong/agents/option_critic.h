@@ -28,6 +28,9 @@ struct OptionCritic {
   double trace_decay = 0.3;
   double exploration = 0.02;
   double entropy = 0.001;
+  /// 1 makes the scale of the reward irrelevant: the cost is a share of the largest reward so far,
+  /// and gradients are divided by the largest TD error so far. 0 uses every setting as it is.
+  int scale_free = 1;
 
   Options options();
   [[nodiscard]] std::unique_ptr<Agent> make(const Space& space, std::uint64_t seed) const;

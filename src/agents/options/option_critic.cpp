@@ -232,13 +232,15 @@ Options OptionCritic::options() {
   return {
       {"option_count", &option_count, {.low = 1, .high = 256}, "how many options to learn"},
       {"deliberation_cost", &deliberation_cost, kNotNegative,
-       "paid each time that an option ends, in units of reward; more gives longer options"},
+       "paid each time that an option ends; more gives longer options"},
       {"step_size", &step_size, kNotNegative, "of the options' policies"},
       {"critic_step_size", &critic_step_size, kNotNegative, "of the options' values"},
       {"termination_step_size", &termination_step_size, kNotNegative, "of where options end"},
       {"trace_decay", &trace_decay, kUnitInterval, "lambda, for the values and the policies"},
       {"exploration", &exploration, kUnitInterval, "the probability of starting a random option"},
       {"entropy", &entropy, kNotNegative, "the weight of each policy's entropy"},
+      {"scale_free", &scale_free, kUnitInterval,
+       "1 scales the cost by the largest reward, and gradients by the largest TD error"},
   };
 }
 

@@ -51,10 +51,12 @@ double OptionLearner::choice(const Observation& x, double exploration,
 }
 
 double OptionLearner::learn(const Move& move, Traces& traces) {
+  const bool scale_free = settings_.scale_free != 0;
+  largest_reward_ = std::max(largest_reward_, std::abs(move.reward));
+  const double cost = settings_.deliberation_cost * (scale_free ? largest_reward_ : 1);
   const double beta = termination(move.x_next, move.option);
   const double fresh_choice = choice(move.x_next, 0, next_in_charge_);
-  const double gain_from_ending =
-      fresh_choice - settings_.deliberation_cost - critic.value(move.x_next, move.option);
+  const double gain_from_ending = fresh_choice - cost - critic.value(move.x_next, move.option);
   for (double& share : next_in_charge_) share *= beta;
   next_in_charge_[move.option] += 1 - beta;
 
@@ -69,15 +71,17 @@ double OptionLearner::learn(const Move& move, Traces& traces) {
                     .trace_decay = settings_.trace_decay,
                     .head = move.option,
                     .policy_next = next_in_charge_};
-  const double cost = step.bootstrap() * beta * settings_.deliberation_cost;
-  const double delta = critic.learn(step, move.reward - cost, &traces.critic);
+  const double delta =
+      critic.learn(step, move.reward - step.bootstrap() * beta * cost, &traces.critic);
+  largest_error_ = std::max(largest_error_, std::abs(delta));
+  const double unit = scale_free && largest_error_ > 0 ? largest_error_ : 1;
 
-  reinforce(move, settings_.step_size * scale * delta, step.decay(), traces.actor);
+  reinforce(move, settings_.step_size * scale * delta / unit, step.decay(), traces.actor);
   if (settings_.entropy > 0) {
     actor.raise_entropy(move.x, move.probabilities, settings_.step_size * scale * settings_.entropy,
                         move.option);
   }
-  const double slope = step.bootstrap() * beta * (1 - beta) * gain_from_ending;
+  const double slope = step.bootstrap() * beta * (1 - beta) * gain_from_ending / unit;
   ends.add(move.x_next, settings_.termination_step_size * over_squared_length(move.x_next) * slope,
            move.option);
   return delta;
@@ -98,6 +102,8 @@ void OptionLearner::carry(const Fields& fields) {
   critic.carry(fields.under("critic"));
   actor.carry(fields.under("actor"));
   ends.carry(fields.under("ends"));
+  fields("largest_reward", largest_reward_);
+  fields("largest_error", largest_error_);
 }
 
 }  // namespace erelong

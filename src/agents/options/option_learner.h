@@ -52,6 +52,8 @@ class OptionLearner {
 
   OptionCritic settings_;
   double discount_;
+  double largest_reward_ = 0;
+  double largest_error_ = 0;
   std::vector<double> next_in_charge_;
   std::vector<double> score_;
 };

@@ -72,6 +72,7 @@ void cut_model_at(OptionModel& model, std::size_t state, double discount) {
     if (from != state) cut(from);
   }
   cut(state);
+  for (std::size_t from = 0; from < model.reward.size(); ++from) model.transition(from, state) = 0;
 }
 
 }  // namespace

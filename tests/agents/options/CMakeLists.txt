@@ -1,0 +1,1 @@
+erelong_test(options SOURCES option_critic_test.cpp option_models_test.cpp USES agents)
