@@ -10,6 +10,7 @@
 #include "cli/outputs.h"
 #include "cli/verb.h"
 #include "erelong/base/error.h"
+#include "erelong/envs/finite.h"
 #include "studies/files.h"
 #include "studies/state_maps.h"
 
@@ -58,11 +59,20 @@ Report::Table summary_of(const FiniteMdp& mdp, const std::vector<SolvedColumn>& 
   return table;
 }
 
-Report::Table values_of(const FiniteMdp& mdp, const std::vector<SolvedColumn>& columns) {
+/// Empty unless the states have names other than their numbers.
+std::vector<std::string> state_names_of(const Environment& environment) {
+  const auto* finite = dynamic_cast<const FiniteEnvironment*>(&environment);
+  return finite == nullptr ? std::vector<std::string>() : finite->options().state_names;
+}
+
+Report::Table values_of(const FiniteMdp& mdp, const std::vector<std::string>& names,
+                        const std::vector<SolvedColumn>& columns) {
   Report::Table table{{"state"}};
+  if (!names.empty()) table.columns.emplace_back("name");
   for (const SolvedColumn& column : columns) table.columns.push_back(column.name);
   for (int state = 0; state < mdp.states(); ++state) {
     auto& row = table.rows.emplace_back(1, std::int64_t{state});
+    if (!names.empty()) row.emplace_back(names[state]);
     for (const SolvedColumn& column : columns) row.emplace_back(column[state]);
   }
   return table;
@@ -128,7 +138,9 @@ class Solve final : public Verb {
     report.add("states", std::int64_t{mdp->states()});
     report.add("actions", std::int64_t{mdp->actions()});
     report.add_table("answers", summary_of(*mdp, columns));
-    if (out_.empty()) report.add_table("values", values_of(*mdp, columns));
+    const std::vector<std::string> names = state_names_of(*environment);
+    if (out_.empty()) report.add_table("values", values_of(*mdp, names, columns));
+    if (!out_.empty() && !names.empty()) report.add_list("state_names", names);
     report.print(out_ == "-" ? context.err : context.out, context.json);
     return kSuccess;
   }

@@ -3,6 +3,7 @@ erelong_part(envs
     axes.cpp
     classic.cpp
     default_features.cpp
+    files.cpp
     finite.cpp
     grid_map.cpp
     grid_world.cpp
@@ -12,4 +13,6 @@ erelong_part(envs
     mountain_car.cpp
     simulation.cpp
     space.cpp
-  USES base gvf linear exact)
+    table_text.cpp
+    transition_table.cpp
+  USES base gvf linear exact logs)

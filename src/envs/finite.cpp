@@ -145,7 +145,7 @@ FiniteEnvironment::FiniteEnvironment(FiniteMdp mdp, FiniteOptions options)
 FiniteEnvironment::FiniteEnvironment(std::shared_ptr<const FiniteMdp> mdp, FiniteOptions options)
     : Simulation(finite_space(*mdp, options), options.time_limit),
       mdp_(std::move(mdp)),
-      grid_(std::move(options.grid)) {}
+      options_(std::move(options)) {}
 
 FeatureMap features_of(const FiniteMdp& mdp) {
   const Matrix<double>& table = mdp.features();

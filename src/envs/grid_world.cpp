@@ -182,7 +182,9 @@ FiniteMdp GridWorld::mdp() const { return grid_mdp(*this, grid_map()); }
 std::unique_ptr<Environment> GridWorld::make(int copies) const {
   const GridMap plan = grid_map();
   return std::make_unique<FiniteEnvironment>(
-      grid_mdp(*this, plan), FiniteOptions{discount, time_limit, copies, plan.grid()});
+      grid_mdp(*this, plan),
+      FiniteOptions{
+          discount, time_limit, copies, plan.grid(), {}, {"up", "right", "down", "left"}});
 }
 
 Rooms::Rooms()

@@ -26,10 +26,15 @@ bool starts_letter_or_digit(char letter) {
 
 Lines::Lines(LogSource source) : source_(std::move(source)), buffer_(2 * kChunk) {}
 
+std::optional<std::string_view> Lines::next_of_all() {
+  std::optional<std::string_view> line = next_raw();
+  // Files that were joined have a mark at each seam.
+  if (line && line->starts_with(kByteOrderMark)) line->remove_prefix(kByteOrderMark.size());
+  return line;
+}
+
 std::optional<std::string_view> Lines::next() {
-  while (std::optional<std::string_view> line = next_raw()) {
-    // Files that were joined have a mark at each seam.
-    if (line->starts_with(kByteOrderMark)) line->remove_prefix(kByteOrderMark.size());
+  while (const std::optional<std::string_view> line = next_of_all()) {
     if (std::ranges::any_of(*line, starts_letter_or_digit)) return line;
   }
   return std::nullopt;

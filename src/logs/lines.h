@@ -24,6 +24,8 @@ class Lines {
   /// The next line that holds a letter or a digit, without its ending or a byte-order mark. It
   /// lasts until the next call. Throws InputError for a line that is too long.
   std::optional<std::string_view> next();
+  /// The same, for every line.
+  std::optional<std::string_view> next_of_all();
   /// The number of the last line given, from 1.
   [[nodiscard]] std::int64_t number() const { return number_; }
   /// Whether the source ended inside this line.

@@ -13,6 +13,6 @@ erelong_part(studies
     tuning.cpp
   USES base envs agents report)
 target_link_libraries(erelong_studies PRIVATE OpenMP::OpenMP_CXX)
-foreach(topic gradient options successor)
+foreach(topic gradient options prediction successor)
   add_subdirectory(${topic})
 endforeach()

@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "erelong/base/error.h"
+#include "erelong/envs/files.h"
 #include "studies/deep/entries.h"
 #include "studies/shelves.h"
 
@@ -45,11 +46,19 @@ Entry find_entry(Catalog& catalog, std::vector<Entry>& entries, Catalog::Shelf s
 
 Catalog Catalog::built_in() {
   Catalog catalog;
-  for (const auto add : {add_environments, add_gradient, add_options, add_successor}) add(catalog);
+  for (const auto add :
+       {add_environments, add_prediction, add_gradient, add_options, add_successor})
+    add(catalog);
   return catalog;
 }
 
 EnvironmentRecipe Catalog::environment(std::string_view name) {
+  const auto is_named = [&](const EnvironmentRecipe& entry) {
+    return same_name(entry.name(), name);
+  };
+  if (std::ranges::none_of(environments, is_named) && is_file_name(name)) {
+    return read_environment(name);
+  }
   return find_entry(*this, environments, Shelf::environments, "an environment", name);
 }
 

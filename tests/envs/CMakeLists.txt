@@ -1,0 +1,1 @@
+erelong_test(envs SOURCES files_test.cpp worlds_test.cpp USES envs)

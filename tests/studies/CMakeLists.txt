@@ -1,0 +1,1 @@
+erelong_test(prediction SOURCES prediction_test.cpp USES studies)

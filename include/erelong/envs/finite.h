@@ -1,6 +1,8 @@
 #pragma once
 
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "erelong/envs/simulation.h"
 
@@ -13,6 +15,9 @@ struct FiniteOptions {
   int copies = 1;
   /// For drawing: the state in each cell, and -1 for a wall.
   Matrix<int> grid{};
+  /// For people to read. Each is empty where numbers serve.
+  std::vector<std::string> state_names{};
+  std::vector<std::string> action_names{};
 };
 
 /// Runs any FiniteMdp, whose first signal is taken as the reward. A step costs one random draw,
@@ -24,11 +29,12 @@ class FiniteEnvironment final : public Simulation {
   explicit FiniteEnvironment(std::shared_ptr<const FiniteMdp> mdp, FiniteOptions options = {});
 
   [[nodiscard]] std::shared_ptr<const FiniteMdp> mdp() const override { return mdp_; }
-  [[nodiscard]] Matrix<int> grid() const override { return grid_; }
+  [[nodiscard]] Matrix<int> grid() const override { return options_.grid; }
+  [[nodiscard]] const FiniteOptions& options() const { return options_; }
 
  private:
   std::shared_ptr<const FiniteMdp> mdp_;
-  Matrix<int> grid_;
+  FiniteOptions options_;
 };
 
 /// The MDP's features as a map from states.

@@ -1,0 +1,1 @@
+target_sources(erelong_studies PRIVATE collision.cpp comparison.cpp horde.cpp shelf.cpp)
