@@ -16,6 +16,25 @@
 
 namespace erelong {
 
+/// The default agent. It learns from the λ-returns of short rollouts, and each feature sets its own
+/// steps: the critic's from how often it was seen, and the actor's from the size of its gradients.
+/// A step costs as much as there are active features.
+struct AdaptiveActorCritic {
+  static constexpr std::string_view kName = "adaptive-actor-critic";
+  static constexpr std::string_view kHelp = "actor-critic in which each feature sets its own steps";
+  double step_size = 0.6;
+  double critic_step_size = 0.005;
+  double critic_patience = 50;
+  /// When left out, γ⁶, and at most 0.97.
+  std::optional<double> trace_decay{};
+  double damping = 0.01;
+  int rollout_length = 32;
+  std::optional<double> discount{};
+
+  Options options();
+  [[nodiscard]] std::unique_ptr<Agent> make(const Space& space, std::uint64_t seed) const;
+};
+
 /// One-step actor-critic, or AC(λ) with a trace for the critic and one for the actor.
 struct ActorCritic {
   static constexpr std::string_view kName = "actor-critic";
@@ -101,13 +120,18 @@ struct NaturalActorCritic {
   static constexpr std::string_view kName = "natural-actor-critic";
   static constexpr std::string_view kHelp = "an LSTD(lambda) critic and natural gradient steps";
   /// The length of a step in the Fisher metric: about the root of twice the KL divergence.
-  double step_size = 0.08;
-  double trace_decay = 0.8;
+  double step_size = 0.05;
+  double trace_decay = 0.85;
   /// Steps between updates. 0 chooses from the number of features.
   int batch = 0;
-  double forgetting = 0.04;
-  double damping = 5e-4;
-  double ridge = 0.3;
+  double forgetting = 0.05;
+  double damping = 3e-4;
+  double ridge = 1;
+  /// The share by which the policy's parameters shrink before each step.
+  double shrinkage = 0.005;
+  /// From 0, which leaves advantages as they are, to 1, which gives them the same mean square in
+  /// every region, so that those far from any reward learn as fast as those near it.
+  double levelling = 0.9;
   std::optional<double> discount{};
 
   Options options();
@@ -128,7 +152,6 @@ struct CountedModel {
   /// The share by which the data grows between updates, and the steps that each takes.
   double growth = 0.08;
   int rounds = 2;
-  double power = 1;
   std::optional<double> discount{};
 
   Options options();

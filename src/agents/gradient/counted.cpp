@@ -136,7 +136,6 @@ class CountedAgent final : public SoftmaxAgent {
       double visits = 0;
       for (const Counts::Arrival& each : counts_.from(state)) visits += each.count;
       if (visits == 0) continue;
-      visits = std::pow(visits, settings_.power);
       chain_.sources.push_back({state, visits});
       fisher.add(features(state, buffer_), visits);
     }
@@ -278,7 +277,6 @@ Options CountedModel::options() {
       {"shrinkage", &shrinkage, kUnitInterval, "the share by which parameters shrink each step"},
       {"damping", &damping, kPositive, "added to the diagonal of the Fisher matrix"},
       {"growth", &growth, kPositive, "the share by which the data grows between updates"},
-      {"power", &power, kUnitInterval, "x"},
       {"rounds", &rounds, {.low = 1, .high = 1000}, "the steps of one update"},
       gradient::discount_option(discount)};
 }

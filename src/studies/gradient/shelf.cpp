@@ -4,10 +4,12 @@
 namespace erelong {
 
 void add_gradient(Catalog& catalog) {
-  catalog.agents.insert(catalog.agents.end(),
-                        {AgentRecipe("default", "the agent to try first", AdamActorCritic{}),
-                         ActorCritic{}, AcLambda{}, Algorithm1{}, BatchGradient{},
-                         AdamActorCritic{}, NaturalActorCritic{}, CountedModel{}, CountedLstd{}});
+  catalog.agents.insert(
+      catalog.agents.end(),
+      {AgentRecipe("default", "the agent to try first: adaptive-actor-critic",
+                   AdaptiveActorCritic{}),
+       AdaptiveActorCritic{}, ActorCritic{}, AcLambda{}, Algorithm1{}, BatchGradient{},
+       AdamActorCritic{}, NaturalActorCritic{}, CountedModel{}, CountedLstd{}});
 }
 
 }  // namespace erelong
