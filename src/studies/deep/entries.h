@@ -16,6 +16,7 @@ inline constexpr DeepEntry kDeepEntries[] = {
     {Catalog::Shelf::environments, "reacher"},  {Catalog::Shelf::agents, "sfdqn"},
     {Catalog::Shelf::agents, "relabelled-dqn"}, {Catalog::Shelf::studies, "axes"},
     {Catalog::Shelf::studies, "reacher"},       {Catalog::Shelf::studies, "successor-ablations"},
+    {Catalog::Shelf::agents, "dynamic-sf"},
 };
 
 }  // namespace erelong

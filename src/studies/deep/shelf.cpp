@@ -1,4 +1,5 @@
 #include "erelong/deep/catalog.h"
+#include "erelong/deep/dynamic_sf.h"
 #include "erelong/deep/reacher.h"
 #include "erelong/deep/sfdqn.h"
 
@@ -9,6 +10,7 @@ void add_deep(Catalog& catalog) {
   catalog.environments.emplace_back(Reacher{});
   catalog.agents.emplace_back(Sfdqn{});
   catalog.agents.emplace_back(RelabelledDqn{});
+  catalog.agents.emplace_back(DynamicSf{});
 }
 
 }  // namespace erelong
