@@ -1,1 +1,7 @@
-target_sources(erelong_studies PRIVATE exam.cpp shelf.cpp solved_rooms.cpp)
+target_sources(erelong_studies PRIVATE
+  exam.cpp
+  held_out_tasks.cpp
+  shelf.cpp
+  solved_rooms.cpp
+  task_sequence.cpp
+  transfer.cpp)
