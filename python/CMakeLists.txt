@@ -14,17 +14,20 @@ nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
   src/features.cpp
   src/finite_mdp.cpp
   src/forecaster.cpp
+  src/gradient.cpp
   src/gymnasium.cpp
   src/horde.cpp
   src/module.cpp
   src/observation_table.cpp
   src/observations.cpp
+  src/options.cpp
   src/origin.cpp
   src/questions.cpp
   src/returns.cpp
   src/rules.cpp
   src/signals.cpp
   src/space.cpp
+  src/successor.cpp
   src/training.cpp
   src/turns.cpp
 )

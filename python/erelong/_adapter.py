@@ -66,7 +66,7 @@ class Link:
     def grid(self) -> Any:
         """The states of a toy-text world that are cells, else None."""
         world = self._tabled()
-        shape = getattr(world, "shape", None) or np.shape(getattr(world, "desc", None))
+        shape = getattr(world, "shape", None) or np.asarray(getattr(world, "desc", 0)).shape
         if len(shape) != 2 or np.prod(shape) != self.space.states:
             return None
         return np.arange(self.space.states).reshape(shape)
@@ -153,8 +153,8 @@ def link(
         raise InputError(f"{type(actions).__name__} actions are not supported; use Discrete")
     observations = env.single_observation_space if is_vector else env.observation_space
     if tabular is None and features is not None:
-        tabular = isinstance(features, _core.OneHot | _core.FeatureTable) or None
-        tabular = tabular or isinstance(observations, gymnasium.spaces.Discrete)
+        reads_states = isinstance(features, _core.OneHot | _core.FeatureTable | _core.IndexTable)
+        tabular = reads_states or isinstance(observations, gymnasium.spaces.Discrete)
     layout = layout_of(observations, None if tabular is None else bool(tabular))
     vector_reward, width = _measure_phi(env, int(actions.start), phi)
     if tasks is None and vector_reward:
@@ -277,7 +277,8 @@ def as_text(settings: dict[str, Any]) -> dict[str, Any] | None:
     rest = dict(settings)
     if rest.pop("phi", None) is not None or rest.pop("features", None) is not None:
         return None
-    text = {key: rest.pop(key) for key in ("time_limit", "discount", "tabular") if key in rest}
+    numbers = rest.keys() & {"time_limit", "discount", "tabular"}
+    text = {key: rest.pop(key) for key in numbers}
     for key in ("tasks", "test_tasks"):
         if (tasks := rest.pop(key, None)) is not None:
             text[key] = repr(tasks.tolist() if isinstance(tasks, np.ndarray) else tasks)

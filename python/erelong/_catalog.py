@@ -8,6 +8,7 @@ import importlib.util
 import os
 import re
 import sys
+import warnings
 from types import ModuleType
 
 from erelong.errors import InputError
@@ -18,7 +19,7 @@ _PACKAGES = {"ALE": "ale_py", "erelong": "erelong.gymnasium", None: "mo_gymnasiu
 
 def import_gymnasium() -> ModuleType:
     """Raises InputError with the command that installs it."""
-    if not _is_installed("gymnasium"):
+    if not is_installed("gymnasium"):
         raise InputError('Gymnasium is not installed; run: pip install "erelong[gymnasium]"')
     return importlib.import_module("gymnasium")
 
@@ -50,24 +51,30 @@ def find_gymnasium_id(name: str, is_named: bool) -> None:
         except ImportError as error:
             raise InputError(f'cannot import the module of "{name}": {error}') from error
     package = _PACKAGES.get(plain.partition("/")[0] if "/" in plain else None)
-    if plain not in gymnasium.registry and package and _is_installed(package):
+    if plain not in gymnasium.registry and package and is_installed(package):
         importlib.import_module(package)
     try:
         gymnasium.spec(plain)
     except gymnasium.error.Error as error:
-        missing = package and not _is_installed(package)
+        missing = package and not is_installed(package)
         advice = f" If it is one of {package}'s, run: pip install {package}" if missing else ""
         raise InputError(f'"{name}" is not in Gymnasium\'s registry: {error}{advice}') from None
 
 
-def deep_extension() -> int:
+def deep_extension(is_needed: bool) -> int:
     """The address of the function that adds the deep part to a catalog; 0 without that part."""
-    if not _is_installed("erelong_deep"):
+    if not is_installed("erelong_deep"):
         return 0
-    return int(importlib.import_module("erelong_deep").extension())
+    try:
+        return int(importlib.import_module("erelong_deep").extension())
+    except ImportError as error:
+        if is_needed:
+            raise InputError(str(error)) from error
+        warnings.warn(f"erelong-deep is left out: {error}", RuntimeWarning, stacklevel=1)
+        return 0
 
 
-def _is_installed(package: str) -> bool:
+def is_installed(package: str) -> bool:
     if package in sys.modules:
         return sys.modules[package] is not None
     return importlib.util.find_spec(package) is not None

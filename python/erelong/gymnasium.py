@@ -65,7 +65,8 @@ class Env(gymnasium.Env[Any, Any]):
 
 
 def _register() -> None:
-    for name in _core.catalog(deep=False)["environments"]:
+    deep = _core._deep_environments if _catalog.is_installed("erelong_deep") else []
+    for name in [*_core.catalog(deep=False)["environments"], *deep]:
         identifier = f"erelong/{name.title().replace('-', '')}-v0"
         if identifier not in gymnasium.registry:
             gymnasium.register(identifier, f"{__name__}:Env", kwargs={"source": name})

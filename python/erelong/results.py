@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-__all__ = ["Claim", "Episodes", "Findings", "Steps"]
+__all__ = ["Claim", "Episodes", "Findings", "Lookahead", "Steps"]
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -55,6 +55,16 @@ class Episodes:
         return (
             f"mean return {self.mean:.4g} [{self.low:.4g}, {self.high:.4g}] in {len(self)} episodes"
         )
+
+
+@dataclass(frozen=True, eq=False)
+class Lookahead:
+    """What a planner found. For several observations, each array has one more axis in front."""
+
+    #: The successor features of each first action: shape (actions, entries of phi).
+    psi: "NDArray[Any]"
+    #: The value of each first action for the task.
+    values: "NDArray[Any]"
 
 
 @dataclass(frozen=True)

@@ -145,8 +145,7 @@ NumpyArray fit_task_of(const SharedAgent& self, nb::handle steps, nb::handle rew
   }
   Tape samples(agent->space());
   for (const Step& step : table.steps()) samples.push(step.transition);
-  const std::vector<double> task = without_gil([&] { return agent->fit_task(samples, paid); });
-  return to_numpy<double>(task, {task.size()});
+  return to_numpy(without_gil([&] { return agent->fit_task(samples, paid); }));
 }
 
 std::optional<NumpyArray> probabilities_of(const SharedAgent& self, nb::handle x) {

@@ -23,6 +23,9 @@ void bind_exact(nb::module_& module);
 void bind_forecaster(nb::module_& module);
 void bind_agent(nb::module_& module);
 void bind_training(nb::module_& module);
+void bind_gradient(nb::module_& module);
+void bind_option_planning(nb::module_& module);
+void bind_successor(nb::module_& module);
 void bind_catalog(nb::module_& module);
 void bind_command(nb::module_& module);
 

@@ -10,6 +10,7 @@
 #include <optional>
 
 #include "gymnasium.h"
+#include "studies/deep/entries.h"
 #include "threads.h"
 
 namespace erelong::python {
@@ -58,6 +59,20 @@ struct GymnasiumId {
                            to_dict(GymnasiumId(*this).options())));
   }
 };
+
+std::vector<std::string_view> deep_environments() {
+  std::vector<std::string_view> names;
+  for (const DeepEntry& entry : kDeepEntries) {
+    if (entry.shelf == Catalog::Shelf::environments) names.push_back(entry.name);
+  }
+  return names;
+}
+
+/// The path of a map is no reason to import torch.
+bool is_deep_environment(nb::handle name) {
+  const nb::object plain = name.attr("lower")().attr("replace")("_", "-");
+  return PySequence_Contains(nb::cast(deep_environments()).ptr(), plain.ptr()) == 1;
+}
 
 template <class Entry>
 nb::dict listed(std::vector<Entry>& entries) {
@@ -113,8 +128,8 @@ Catalog python_catalog(std::vector<std::string> named) {
       const bool is_named = std::ranges::count(named, name) > 0;
       call_ours("erelong._catalog", "find_gymnasium_id", word, is_named);
       catalog.environments.emplace_back(name, kGymnasiumHelp, GymnasiumId{std::string(name)});
-    } else if (!has_deep) {
-      const nb::object address = call_ours("erelong._catalog", "deep_extension");
+    } else if (!has_deep && (shelf != Catalog::Shelf::environments || is_deep_environment(word))) {
+      const nb::object address = call_ours("erelong._catalog", "deep_extension", !name.empty());
       const auto add = reinterpret_cast<void (*)(Catalog*)>(PyLong_AsVoidPtr(address.ptr()));
       has_deep = true;
       if (add == nullptr) return;
@@ -143,6 +158,7 @@ Numbers to_dict(const std::vector<Metric>& metrics) {
 }
 
 void bind_catalog(nb::module_& module) {
+  module.attr("_deep_environments") = deep_environments();
   module.def(
       "catalog", &list_catalog, nb::kw_only(), "deep"_a = true,
       "The \"environments\", \"agents\" and \"studies\" by name, each with its \"help\" and "

@@ -55,6 +55,10 @@ inline nb::typed<nb::dict, nb::str, int> to_widths(const std::vector<Channel>& c
   return widths;
 }
 
+inline NumpyArray to_numpy(const std::vector<double>& numbers) {
+  return to_numpy<double>(numbers, {numbers.size()});
+}
+
 /// The text of a Python number, which `set_option` reads back exactly.
 inline std::string to_text(nb::handle value) {
   if (value.is_none()) return "auto";
@@ -67,6 +71,8 @@ inline std::optional<Signal> to_optional_signal(nb::handle source) {
   if (source.is_none()) return {};
   return to_signal(source);
 }
+
+inline Signal or_features(nb::handle of) { return to_optional_signal(of).value_or(features()); }
 
 /// A one-dimensional array-like; empty for None.
 template <class T>

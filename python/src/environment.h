@@ -26,6 +26,8 @@ struct SharedEnvironment {
 void bind_space(nb::module_& module);
 /// A Space, or that of whatever `make` takes.
 Space to_space(nb::handle source);
+/// One task, or a row for each.
+Matrix<double> to_tasks(nb::handle source, std::string_view name);
 /// Such as "2 actions and 16 states".
 std::string words_for(const Space& space);
 

@@ -230,6 +230,46 @@ nb::typed<nb::dict, nb::str, NumpyArray> sample(const FiniteMdp& mdp, std::size_
   return arrays;
 }
 
+/// The counts, the outcomes and the keywords of `build`. Every signal goes with its outcome, which
+/// is all that a reader of the MDP can tell.
+nb::tuple mdp_state(const FiniteMdp& mdp) {
+  const std::vector<Outcome>& outcomes = mdp.outcomes();
+  const Array<std::int32_t> moves({3, outcomes.size()});
+  const Array<double> chances({outcomes.size()});
+  const auto width = static_cast<std::size_t>(mdp.signals());
+  const Array<double> signals({outcomes.size(), width});
+  for (std::size_t i = 0; i < outcomes.size(); ++i) {
+    moves.data()[i] = outcomes[i].state;
+    moves.data()[outcomes.size() + i] = outcomes[i].action;
+    moves.data()[2 * outcomes.size() + i] = outcomes[i].state_next;
+    chances.data()[i] = outcomes[i].probability;
+    mdp.read_signals(i, signals.data().subspan(i * width, width));
+  }
+  nb::dict tables;
+  int start = 0;
+  for (const Channel& channel : mdp.schema().signals) {
+    const nb::slice columns(start, start + channel.width);
+    tables[nb::cast(channel.name)] = signals.object()[nb::make_tuple(nb::ellipsis(), columns)];
+    start += channel.width;
+  }
+  nb::list terminal;
+  for (int state = 0; state < mdp.states(); ++state) terminal.append(mdp.terminal(state));
+  const nb::object features =
+      mdp.features().rows > 0 ? nb::object(to_numpy(mdp.features())) : nb::none();
+  return nb::make_tuple(mdp.actions(), moves.object(), chances.object(), tables, terminal,
+                        to_numpy(mdp.behaviour()), features, to_numpy(mdp.start()));
+}
+
+void set_mdp_state(FiniteMdp* self, const nb::tuple& state) {
+  const nb::object moves = state[1];
+  TransitionTable table =
+      from_lists(nb::object(moves[0]), nb::object(moves[1]), nb::object(moves[2]), state[2]);
+  table.actions = nb::cast<int>(state[0]);
+  table.states = static_cast<int>(nb::len(nb::object(state[4])));
+  new (self) FiniteMdp(
+      build(table, state[3], nb::none(), nb::none(), state[4], state[5], state[6], state[7]));
+}
+
 /// Calls `define` with the keywords that `build` takes.
 template <class Define>
 void with_keywords(Define define) {
@@ -272,6 +312,11 @@ void bind_finite_mdp(nb::module_& module) {
       .def("sample", &sample, "steps"_a, nb::kw_only(), "seed"_a = 0, "time_limit"_a = nb::none(),
            "Transitions of the behaviour, as the keywords of Horde.replay. An episode is truncated "
            "after time_limit steps.")
+      .def("__getstate__", &mdp_state)
+      .def("__setstate__", &set_mdp_state)
+      .def_prop_ro(
+          "start", [](const FiniteMdp& self) { return to_numpy(self.start()); },
+          "The probability of starting in each state.")
       .def("__repr__", [](const FiniteMdp& self) {
         return fmt::format("<FiniteMdp with {} states, {} actions and {} transitions>",
                            self.states(), self.actions(), self.outcomes().size());

@@ -84,19 +84,7 @@ nb::tuple expect_tuple(nb::object result, std::size_t size) {
   return nb::steal<nb::tuple>(result.release());
 }
 
-void read_numbers(nb::handle source, std::span<float> numbers, std::string_view name) {
-  if (numbers.size() == 1 && (PyFloat_Check(source.ptr()) || PyLong_Check(source.ptr()))) {
-    numbers[0] = static_cast<float>(static_cast<double>(nb::float_(source)));
-  } else {
-    const Array<float> given(source, name);
-    if (given.data().size() != numbers.size()) {
-      throw InputError(fmt::format("{} has {} numbers; it must have {}", name, given.data().size(),
-                                   numbers.size()));
-    }
-    std::ranges::copy(given.data(), numbers.begin());
-  }
-  check_finite(numbers, name);
-}
+bool is_true(nb::handle flag) { return static_cast<bool>(nb::bool_(flag)); }
 
 /// It holds the Link, and borrows what the Link holds, so that Python's collector sees one edge.
 class GymnasiumEnvironment final : public Environment {
@@ -220,12 +208,12 @@ class GymnasiumEnvironment final : public Environment {
     const std::span<float> signals = signals_.row(copy);
     const std::span<float> phi = signals.subspan(1);
     if (!phi_.is_none()) {
-      read_numbers(phi_(raw_[copy], first_action_ + choice.action, raw), phi, "phi");
+      read_finite(phi_(raw_[copy], first_action_ + choice.action, raw), phi, "phi");
     } else if (vector_reward_) {
-      read_numbers(reward, phi, "the environment's reward");
+      read_finite(reward, phi, "the environment's reward");
     }
     if (space().training_tasks.rows == 0) {
-      read_numbers(reward, signals.first(1), "the environment's reward");
+      read_finite(reward, signals.first(1), "the environment's reward");
     } else {
       signals[0] = static_cast<float>(
           std::inner_product(phi.begin(), phi.end(), space().training_tasks.data.begin(), 0.0));
@@ -240,8 +228,7 @@ class GymnasiumEnvironment final : public Environment {
   void step_one(int copy, Choice choice) {
     const nb::handle env = PyTuple_GET_ITEM(envs_.ptr(), copy);
     const nb::tuple result = expect_tuple(env.attr(step_name_)(first_action_ + choice.action), 5);
-    const Ending ending =
-        ending_of(static_cast<bool>(nb::bool_(result[2])), static_cast<bool>(nb::bool_(result[3])));
+    const Ending ending = ending_of(is_true(result[2]), is_true(result[3]));
     record(copy, choice, result[0], result[1], ending);
     if (ending != Ending::continues) begin(copy, expect_tuple(env.attr("reset")(), 2)[0]);
   }

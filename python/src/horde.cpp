@@ -55,15 +55,6 @@ Array<float> to_signals(nb::handle source, const Plan& plan, std::optional<std::
   return joined;
 }
 
-/// A rule, or its text.
-using RuleArgument = std::optional<std::variant<Rule, std::string>>;
-
-std::optional<Rule> to_rule(const RuleArgument& given) {
-  if (!given) return {};
-  const auto* const text = std::get_if<std::string>(&*given);
-  return text != nullptr ? parse_rule(*text) : std::get<Rule>(*given);
-}
-
 Ending to_ending(nb::handle source) {
   if (source.is_none()) return Ending::continues;
   Ending ending{};

@@ -22,6 +22,9 @@ void bind_all(nb::module_& module) {
   bind_forecaster(module);
   bind_agent(module);
   bind_training(module);
+  bind_gradient(module);
+  bind_option_planning(module);
+  bind_successor(module);
   bind_catalog(module);
   bind_command(module);
 }

@@ -15,6 +15,20 @@ void check_finite(std::span<const float> numbers, std::string_view name) {
                                bad - numbers.begin()));
 }
 
+void read_finite(nb::handle source, std::span<float> numbers, std::string_view name) {
+  if (numbers.size() == 1 && (PyFloat_Check(source.ptr()) || PyLong_Check(source.ptr()))) {
+    numbers[0] = static_cast<float>(static_cast<double>(nb::float_(source)));
+  } else {
+    const Array<float> given(source, name);
+    if (given.data().size() != numbers.size()) {
+      throw InputError(fmt::format("{} has {} numbers; it must have {}", name, given.data().size(),
+                                   numbers.size()));
+    }
+    std::ranges::copy(given.data(), numbers.begin());
+  }
+  check_finite(numbers, name);
+}
+
 ObservationTable::ObservationTable(const Space& space, std::size_t rows)
     : inputs_(space.inputs()),
       rows_(rows),

@@ -42,5 +42,7 @@ class ObservationTable {
 
 /// Throws InputError, starting with `name`, for a NaN or an infinity.
 void check_finite(std::span<const float> numbers, std::string_view name);
+/// Fills `numbers` from a number or an array-like of just so many, all finite.
+void read_finite(nb::handle source, std::span<float> numbers, std::string_view name);
 
 }  // namespace erelong::python

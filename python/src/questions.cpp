@@ -14,8 +14,6 @@ namespace {
 using namespace nb::literals;
 using questions::Option;
 
-Signal or_features(nb::handle of) { return to_optional_signal(of).value_or(features()); }
-
 void bind_options(nb::module_& module) {
   nb::class_<Option>(module, "Option", "A way of acting for a while. It takes at least one step.")
       .def(

@@ -1,11 +1,24 @@
 #pragma once
 
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/variant.h>
+
 #include <utility>
 
 #include "erelong/linear/horde.h"
 #include "threads.h"
 
 namespace erelong::python {
+
+/// A rule, or its text.
+using RuleArgument = std::optional<std::variant<Rule, std::string>>;
+
+inline std::optional<Rule> to_rule(const RuleArgument& given) {
+  if (!given) return {};
+  const auto* const text = std::get_if<std::string>(&*given);
+  return text != nullptr ? parse_rule(*text) : std::get<Rule>(*given);
+}
 
 struct SharedHorde {
   explicit SharedHorde(Horde made) : horde(std::move(made)), warned(horde.diverged().size()) {}

@@ -18,17 +18,6 @@ using namespace nb::literals;
 
 constexpr const char* kSpaceKind = "space";
 
-/// One task, or a row for each.
-Matrix<double> to_tasks(nb::handle source, std::string_view name) {
-  if (source.is_none()) return {};
-  Matrix<double> tasks = to_matrix<double>(source, name);
-  if (Array<double>(source, name).dimensions() == 1) std::swap(tasks.rows, tasks.columns);
-  if (!std::ranges::all_of(tasks.data, [](double weight) { return std::isfinite(weight); })) {
-    throw InputError(fmt::format("{} must be finite", name));
-  }
-  return tasks.data.empty() ? Matrix<double>() : tasks;
-}
-
 void make_space(Space* self, int actions, int states, std::vector<int> shape, nb::handle low,
                 nb::handle high, nb::handle signals, double discount, int copies,
                 nb::handle features, nb::handle tasks, nb::handle test_tasks) {
@@ -48,11 +37,17 @@ void make_space(Space* self, int actions, int states, std::vector<int> shape, nb
   new (self) Space(std::move(space));
 }
 
-NumpyArray to_flat_array(const std::vector<double>& numbers) {
-  return to_numpy<double>(numbers, {numbers.size()});
-}
-
 }  // namespace
+
+Matrix<double> to_tasks(nb::handle source, std::string_view name) {
+  if (source.is_none()) return {};
+  Matrix<double> tasks = to_matrix<double>(source, name);
+  if (Array<double>(source, name).dimensions() == 1) std::swap(tasks.rows, tasks.columns);
+  if (!std::ranges::all_of(tasks.data, [](double weight) { return std::isfinite(weight); })) {
+    throw InputError(fmt::format("{} must be finite", name));
+  }
+  return tasks.data.empty() ? Matrix<double>() : tasks;
+}
 
 void bind_space(nb::module_& module) {
   nb::class_<Space>(module, "Space", "All that an agent is told about an environment.")
@@ -69,8 +64,8 @@ void bind_space(nb::module_& module) {
             return nb::object(nb::tuple(nb::cast(self.shape)));
           },
           "The shape of an observation. An image has its channels first.")
-      .def_prop_ro("low", [](const Space& self) { return to_flat_array(self.low); })
-      .def_prop_ro("high", [](const Space& self) { return to_flat_array(self.high); })
+      .def_prop_ro("low", [](const Space& self) { return to_numpy(self.low); })
+      .def_prop_ro("high", [](const Space& self) { return to_numpy(self.high); })
       .def_prop_ro(
           "signals", [](const Space& self) { return to_widths(self.signals); },
           "The width of each channel of a transition's signals. The first is the reward.")

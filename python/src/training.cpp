@@ -93,11 +93,15 @@ nb::object checked_horde(nb::handle horde) {
 
 /// Python's Training.
 struct SharedTraining {
-  SharedTraining(Training made, Origin from)
+  SharedTraining(Training&& made, Origin from)
       : origin(std::move(from)),
         training(std::make_shared<Training>(std::move(made))),
         state(std::make_shared<AgentState>(
             std::shared_ptr<const NamedAgent>(training, &training->agent()))) {}
+  /// A recipe holds what a file said, so the run no longer depends on the file.
+  explicit SharedTraining(Training made)
+      : SharedTraining(std::move(made), Origin::of(made.environment_recipe().value(),
+                                                   made.environment().space().copies)) {}
 
   [[nodiscard]] std::array<nb::handle, 3> references() const {
     return {origin.arguments(), link_of(training->environment()), horde};
@@ -170,7 +174,7 @@ bool same_recipe(const auto& left, const auto& right) {
 
 SharedTraining start_training(const AgentRecipe& agent, const Origin& origin, std::uint64_t seed) {
   if (const auto recipe = origin.recipe()) {
-    return {Training(agent, *recipe, origin.copies().value_or(1), seed), origin};
+    return SharedTraining(Training(agent, *recipe, origin.copies().value_or(1), seed));
   }
   const auto [environment, name] = origin.make();
   return {Training(agent, environment, name, seed), origin};
@@ -179,20 +183,18 @@ SharedTraining start_training(const AgentRecipe& agent, const Origin& origin, st
 SharedTraining load_training(const Checkpoint& checkpoint, const std::optional<Origin>& given) {
   checkpoint.expect_kind(Training::kKind);
   Catalog catalog = python_catalog(given ? given->named() : std::vector<std::string>());
-  if (!given) {
-    Training training = Training::load(checkpoint, catalog);
-    Origin origin =
-        Origin::of(training.environment_recipe().value(), training.environment().space().copies);
-    return {std::move(training), std::move(origin)};
-  }
-  const Origin origin = given->with_default_copies(
-      static_cast<int>(checkpoint.integer("agent.space.copies", 1, 1 << 16)));
+  if (!given) return SharedTraining(Training::load(checkpoint, catalog));
+  const auto copies = static_cast<int>(checkpoint.integer("agent.space.copies", 1, 1 << 16));
+  const Origin origin = given->with_default_copies(copies);
   const auto recipe = origin.recipe();
-  const bool is_saved = recipe && checkpoint.has("environment.settings") &&
-                        recipe->name() == checkpoint.text("environment.name") &&
-                        recipe->settings() == checkpoint.text("environment.settings");
-  return {Training::load(checkpoint, catalog, is_saved ? nullptr : origin.make().environment),
-          origin};
+  if (recipe && origin.copies() == copies && checkpoint.has("environment.settings") &&
+      recipe->name() == checkpoint.text("environment.name") &&
+      recipe->settings() == checkpoint.text("environment.settings")) {
+    return SharedTraining(Training::load(checkpoint, catalog));
+  }
+  SharedTraining loaded(Training::load(checkpoint, catalog, origin.make().environment), origin);
+  loaded.must_restart = origin.is_lent();
+  return loaded;
 }
 
 /// A resumed run goes on as it was, so arguments that say otherwise must not pass unnoticed.
@@ -207,8 +209,6 @@ void check_resumed(const Checkpoint& saved, const SharedTraining& self, const Ag
   if (!same_recipe(was, agent))
     refuse(fmt::format("the agent {} ({})", was.name(), was.settings()));
   if (training.seed() != seed) refuse(fmt::format("the seed {}", training.seed()));
-  const int copies = training.environment().space().copies;
-  if (self.origin.copies() != copies) refuse(fmt::format("{} copies", copies));
   if (saved.has("environment.settings") && !training.environment_recipe()) {
     refuse(fmt::format("the environment {} ({})", training.environment_name(),
                        saved.text("environment.settings")));
