@@ -10,6 +10,7 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 # With one compiler name and ccache, the wheel reuses the objects that the tests were built from.
 export CXX
+export CCACHE_BASEDIR := $(CURDIR)
 export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
 CCACHE = $$(command -v ccache)
 
@@ -22,14 +23,16 @@ CHECK_PACKAGES := $(TEST_PACKAGES) clang clang-format clang-tidy libclang-rt-dev
 BIN := $(abspath $(VENV))/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check
 WHEEL = $$(echo dist/erelong-*.whl)
+DEEP_WHEEL = $$(echo dist/erelong_deep-*.whl)
 CTEST = ctest --output-on-failure --no-tests=error --parallel $(JOBS) --test-dir
 CONFIGURE = cmake -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER_LAUNCHER="$(CCACHE)"
-CPP_FOLDERS := $(wildcard include src python tests examples bench)
+CPP_FOLDERS := $(wildcard include src python deep tests examples bench)
 SOURCES = $(shell find $(CPP_FOLDERS) -name '*.cpp')
 HEADERS = $(shell find $(CPP_FOLDERS) -name '*.h')
 
-.PHONY: build demo install wheel package test test-cpp test-examples test-python check \
-  check-format check-python check-tidy check-sanitized configure-checks format bench clean
+.PHONY: build demo install wheel package wheel-deep package-deep test test-cpp test-examples \
+  test-deep test-python check check-format check-python check-tidy check-sanitized \
+  configure-checks format bench clean
 # Targets share build folders and the package manager. The work inside each one is parallel.
 .NOTPARALLEL:
 
@@ -50,7 +53,7 @@ install: build
 $(VENV)/requirements.txt: pyproject.toml
 	@scripts/apt-install python3-venv
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python scripts/requirements.py > $@.new
+	$(BIN)/python scripts/requirements.py $< > $@.new
 	$(PIP) install --quiet --requirement $@.new
 	mv $@.new $@
 
@@ -63,7 +66,26 @@ wheel: $(VENV)/requirements.txt
 package: wheel
 	$(PIP) install --quiet --force-reinstall --no-deps $(WHEEL)
 
-test: test-cpp test-examples test-python
+# Python compiles only the modules that it imports, and they are few of torch's.
+$(VENV)/requirements-deep.txt: deep/pyproject.toml $(VENV)/requirements.txt
+	$(BIN)/python scripts/requirements.py $< > $@.new
+	$(PIP) install --quiet --no-compile --requirement $@.new
+	mv $@.new $@
+
+# The same build makes the deep tests and all that `cmake --install` needs, so that nothing that
+# includes libtorch is compiled twice. ccache has the core already.
+wheel-deep: $(VENV)/requirements-deep.txt
+	@scripts/apt-install $(PYTHON_PACKAGES) libgmock-dev
+	rm -f dist/erelong_deep-*.whl
+	CMAKE_CXX_COMPILER_LAUNCHER="$(CCACHE)" $(PIP) wheel ./deep --wheel-dir dist --no-deps \
+	  --no-build-isolation --config-settings build-dir=$(abspath $(BUILD))/deep \
+	  --config-settings cmake.define.ERELONG_TESTS=ON \
+	  --config-settings "build.targets=erelong_deep_python;erelong_deep_tests;erelong"
+
+package-deep: package wheel-deep
+	$(PIP) install --quiet --force-reinstall --no-deps $(DEEP_WHEEL)
+
+test: test-cpp test-examples test-deep test-python
 
 test-cpp:
 	@scripts/apt-install $(TEST_PACKAGES)
@@ -78,9 +100,18 @@ test-examples: test-cpp
 	cmake --build $(BUILD)/examples
 	$(CTEST) $(BUILD)/examples
 
+test-deep: wheel-deep
+	$(CTEST) $(BUILD)/deep --label-regex deep
+	rm -rf $(BUILD)/deep-prefix
+	cmake --install $(BUILD)/deep --prefix $(BUILD)/deep-prefix > /dev/null
+	$(CONFIGURE) -S examples/deep -B $(BUILD)/deep-example -DPython_EXECUTABLE=$(BIN)/python \
+	  -DCMAKE_PREFIX_PATH=$(abspath $(BUILD))/deep-prefix
+	cmake --build $(BUILD)/deep-example
+	$(CTEST) $(BUILD)/deep-example
+
 # Run from an empty folder, so that only what was installed can be found.
-test-python: package
-	$(PIP) install --quiet "$(WHEEL)[test]"
+test-python: package-deep
+	$(PIP) install --quiet --no-compile "$(WHEEL)[test]" "$(DEEP_WHEEL)[test]"
 	folder=$$(mktemp -d) && trap 'rm -rf "$$folder"' EXIT && cd "$$folder" && \
 	  PATH="$(BIN):$$PATH" pytest --quiet "$(CURDIR)/tests/python"
 
@@ -92,24 +123,24 @@ check-format: $(VENV)/requirements.txt
 	$(BIN)/ruff format --check
 
 # The wheel's build folder holds the Python source next to the generated stubs.
-check-python: package
+check-python: package $(VENV)/requirements-deep.txt
 	$(BIN)/ruff check
 	MYPYPATH=$(BUILD)/wheel/python $(BIN)/mypy --package erelong
-	$(BIN)/mypy $(wildcard scripts/*.py bench/*.py examples/*.py)
+	$(BIN)/mypy $(wildcard scripts/*.py bench/*.py examples/*.py) deep/erelong_deep
 
 # The checks use Clang, so that CI builds with both compilers.
-configure-checks: $(VENV)/requirements.txt
+configure-checks: $(VENV)/requirements-deep.txt
 	@scripts/apt-install $(CHECK_PACKAGES)
 	$(CONFIGURE) -S . -B $(BUILD)/check -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_BUILD_TYPE=Debug \
 	  -DCMAKE_CXX_FLAGS_DEBUG="-O1 -gline-tables-only" -DERELONG_SANITIZE=ON -DERELONG_TESTS=ON \
-	  -DERELONG_UNITY=OFF -DERELONG_PYTHON=ON -DPython_EXECUTABLE=$(BIN)/python
+	  -DERELONG_PYTHON=ON -DERELONG_DEEP=ON -DPython_EXECUTABLE=$(BIN)/python
 
 check-tidy: configure-checks
 	@$(BIN)/python scripts/tidy.py $(BUILD)/check $(JOBS) $(SOURCES)
 
 check-sanitized: configure-checks
 	cmake --build $(BUILD)/check --target erelong erelong_tests
-	UBSAN_OPTIONS=print_stacktrace=1 $(CTEST) $(BUILD)/check
+	UBSAN_OPTIONS=print_stacktrace=1 $(CTEST) $(BUILD)/check --label-exclude deep
 
 format: $(VENV)/requirements.txt
 	@scripts/apt-install clang-format
@@ -117,9 +148,12 @@ format: $(VENV)/requirements.txt
 	$(BIN)/ruff check --select I --fix
 	$(BIN)/ruff format
 
-bench: package
-	$(PIP) install --quiet "$(WHEEL)[bench]"
+# morl-baselines needs pycddlib, which compiles against GMP.
+bench: package-deep
+	@scripts/apt-install libgmp-dev
+	$(PIP) install --quiet "$(WHEEL)[bench]" "$(DEEP_WHEEL)[bench]"
 	$(BIN)/python bench/run.py
+	$(BIN)/python bench/deep.py
 
 clean:
-	rm -rf $(addprefix $(BUILD)/,release prefix examples wheel check) dist
+	rm -rf $(addprefix $(BUILD)/,release prefix examples wheel check deep deep-prefix deep-example) dist

@@ -16,6 +16,15 @@ install(TARGETS erelong_library ${part_targets} EXPORT erelong
 install(DIRECTORY include/erelong TYPE INCLUDE PATTERN cli EXCLUDE)
 install(EXPORT erelong NAMESPACE erelong:: FILE erelongTargets.cmake DESTINATION ${config_folder})
 
+if(ERELONG_DEEP)
+  set_target_properties(erelong_deep_studies PROPERTIES EXPORT_NAME deep)
+  install(TARGETS erelong_deep erelong_deep_studies EXPORT erelong_deep
+    INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  install(EXPORT erelong_deep NAMESPACE erelong:: FILE erelongDeepTargets.cmake
+    DESTINATION ${config_folder})
+  install(FILES cmake/DeepWheels.cmake DESTINATION ${config_folder})
+endif()
+
 write_basic_package_version_file(erelongConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(FILES cmake/erelongConfig.cmake ${PROJECT_BINARY_DIR}/erelongConfigVersion.cmake
   DESTINATION ${config_folder})

@@ -52,16 +52,21 @@ function(erelong_kernels part)
   endforeach()
 endfunction()
 
+# The target that builds a folder's tests.
+set(test_group erelong_tests)
+
 # erelong_test(NAME SOURCES ... USES parts... [HEADERS header-only targets...])
 function(erelong_test name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "SOURCES;USES;HEADERS")
   add_executable(${name}_test ${ARG_SOURCES})
+  erelong_unite(${name}_test)
   target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
   list(TRANSFORM ARG_USES PREPEND erelong_)
   target_link_libraries(${name}_test PRIVATE ${ARG_USES} ${ARG_HEADERS} GTest::gmock_main)
   # Optimising GoogleTest's macros fully takes far longer than it saves.
-  target_compile_options(${name}_test PRIVATE $<$<CONFIG:Release>:-O1>)
-  add_dependencies(erelong_tests ${name}_test)
+  target_compile_options(${name}_test PRIVATE
+    $<$<CONFIG:Release>:-O1> $<$<BOOL:${ERELONG_SANITIZE}>:-O0>)
+  add_dependencies(${test_group} ${name}_test)
   add_test(NAME ${name} COMMAND ${name}_test)
 endfunction()
 

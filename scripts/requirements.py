@@ -1,7 +1,9 @@
-"""Prints what pyproject.toml needs to build and check the project, one requirement a line."""
+"""Prints what a pyproject.toml needs to build and check its project, one requirement a line."""
 
+import sys
 import tomllib
 from pathlib import Path
 
-project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())
-print(*project["build-system"]["requires"], *project["dependency-groups"]["check"], sep="\n")
+project = tomllib.loads(Path(sys.argv[1]).read_text())
+checks = project.get("dependency-groups", {}).get("check", [])
+print(*project["build-system"]["requires"], *checks, sep="\n")

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <c10/core/InferenceMode.h>
+
 #include <span>
 #include <string>
 #include <string_view>
@@ -19,8 +21,8 @@ using Device = at::Device;
 Device device_named(std::string_view owner, const std::string& name);
 
 /// Every use of a network stands in one. While it lives, libtorch keeps to this thread, so that
-/// results do not depend on the number of cores, and records gradients even if the host program has
-/// turned that off. It costs a few nanoseconds.
+/// results do not depend on the number of cores. It also sets aside the host program's no_grad,
+/// inference_mode and autocast. It is cheap enough for every call.
 class TorchScope {
  public:
   TorchScope();
@@ -30,7 +32,8 @@ class TorchScope {
 
  private:
   int threads_;
-  c10::AutoGradMode gradients_{true};
+  c10::InferenceMode training_{false};
+  c10::impl::ExcludeDispatchKeyGuard full_precision_{c10::autocast_dispatch_keyset};
   NoSubnormals no_subnormals_;
 };
 

@@ -25,3 +25,7 @@ target_link_libraries(erelong_linear PRIVATE OpenMP::OpenMP_CXX)
 erelong_kernels(linear
   kernels/deferred.cpp kernels/kernel_set.cpp kernels/least_squares.cpp kernels/lstd.cpp
   kernels/swift.cpp)
+if(ERELONG_SANITIZE)
+  # Optimising this file with its instrumentation takes minutes for each instruction set.
+  set_source_files_properties(kernels/deferred.cpp PROPERTIES COMPILE_OPTIONS -O0)
+endif()

@@ -3,5 +3,6 @@ erelong_part(deep_studies
   SOURCES
     baselines.cpp
     shelf.cpp
+    trials.cpp
   USES deep studies)
 add_library(erelong::deep ALIAS erelong_deep_studies)

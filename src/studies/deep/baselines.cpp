@@ -121,9 +121,9 @@ std::string search(const Laboratory& laboratory, Method method, Domain domain,
        .steps = domain == Domain::reacher ? Reacher().time_limit : Axes().time_limit,
        .seed = laboratory.tuning_seed(0),
        .best = std::vector<double>(space.test_tasks.rows)});
-  const std::vector<Knob> knobs = {{"step_size", 1e-3, 3e-2},
-                                   {"weight_decay", 3e-3, 1},
-                                   {"target_interval", 30, 1500, true, true}};
+  // A short horizon can transfer better, so the discount is as free as a planner's depth is.
+  const std::vector<Knob> knobs = {{"step_size", 1e-3, 3e-2}, {"weight_decay", 3e-3, 0.5},
+      {"target_interval", 30, 1500, true, true}, {"discount", 0, space.discount, false}};
   const Cost cost = [&](const std::string& settings, std::uint64_t seed) {
     return -exam.grade(*trained(method, settings, space, collect(space, seed), updates, seed))
                 .score;
