@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <tuple>
 
 #include "erelong/base/error.h"
 #include "studies/state_maps.h"
@@ -109,9 +110,16 @@ std::vector<document::Block> HordeCheck::page() const {
         learned.push_back(horde_->predict(x)[question.column + column]);
         if (!exact_.empty()) exact.push_back(truth(gvf, x.indexes[0], column));
       }
-      blocks.push_back(maps.draw(names[question.column + column] + ", learned", learned));
-      if (!exact.empty())
-        blocks.push_back(maps.draw(names[question.column + column] + ", exact", exact));
+      const std::string& name = names[question.column + column];
+      blocks.push_back(maps.draw(name + ", learned", learned));
+      if (exact.empty()) continue;
+      blocks.push_back(maps.draw(name + ", exact", exact));
+      for (document::Block& block : std::span(blocks).last(2)) {
+        auto* map = std::get_if<document::Map>(&block);
+        if (map != nullptr)
+          std::tie(map->low, map->high) =
+              std::pair(std::ranges::min(exact), std::ranges::max(exact));
+      }
     }
   }
   return blocks;

@@ -164,14 +164,11 @@ int learn_environment(const Context& context, const ForecastSettings& settings,
   HordeRun job(environment, settings, rule, saved);
 
   out.open(job.horde.plan().column_names());
-  std::vector<double> row;
   job.run.on_steps = [&](std::span<const Step> steps) {
     for (const Step& step : steps) {
       const std::span<const float> predictions = job.horde.learn(step.transition);
       job.check.count(step.transition.x, predictions);
-      if (settings.out.empty()) continue;
-      row.assign(predictions.begin(), predictions.end());
-      out.write_row(row);
+      out.write_row(predictions);
     }
   };
   Progress progress(context.err, settings.out != "-");

@@ -57,12 +57,16 @@ void PredictionsFile::write(std::string_view text) {
   if (stream_ != nullptr) *stream_ << text;
 }
 
-void PredictionsFile::write_row(std::span<const double> numbers) {
+void PredictionsFile::write_row(std::span<const double> numbers) { write_numbers(numbers); }
+void PredictionsFile::write_row(std::span<const float> numbers) { write_numbers(numbers); }
+
+template <class T>
+void PredictionsFile::write_numbers(std::span<const T> numbers) {
   if (!file_ && stream_ == nullptr) return;
   constexpr std::size_t kLongestCell = sizeof("-1.2345678901234567e-308,");
   line_.resize(kLongestCell * numbers.size());
   char* end = line_.data();
-  for (const double number : numbers) {
+  for (const T number : numbers) {
     // An empty cell would make a lone column's row a blank line, which readers skip.
     end = std::isnan(number) ? std::copy_n("NaN", 3, end)
                              : fmt::format_to(end, FMT_COMPILE("{}"), number);

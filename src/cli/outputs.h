@@ -47,6 +47,7 @@ class PredictionsFile {
   void open(const std::vector<std::string>& names);
   /// Each number in the fewest digits that read back exactly.
   void write_row(std::span<const double> numbers);
+  void write_row(std::span<const float> numbers);
   /// Passes on the rows so far. False when the stream takes no more.
   bool flush();
   /// Replaces the old file with the rows so far; later ones are appended.
@@ -56,6 +57,8 @@ class PredictionsFile {
   [[nodiscard]] std::string temporary_path() const;
 
  private:
+  template <class T>
+  void write_numbers(std::span<const T> numbers);
   void write(std::string_view text);
 
   Destination destination_;

@@ -139,6 +139,12 @@ class Solve final : public Verb {
     report.add("actions", std::int64_t{mdp->actions()});
     report.add_table("answers", summary_of(*mdp, columns));
     const std::vector<std::string> names = state_names_of(*environment);
+    // A misspelled state has no rows, and would show here.
+    Report::List ends;
+    for (int state = 0; state < std::ssize(names); ++state) {
+      if (mdp->terminal(state)) ends.push_back(names[state]);
+    }
+    if (!names.empty()) report.add_list("terminal_states", ends);
     if (out_.empty()) report.add_table("values", values_of(*mdp, names, columns));
     if (!out_.empty() && !names.empty()) report.add_list("state_names", names);
     report.print(out_ == "-" ? context.err : context.out, context.json);

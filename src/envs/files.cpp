@@ -52,6 +52,9 @@ bool is_file_name(std::string_view name) {
 
 EnvironmentRecipe read_environment(const std::filesystem::path& path) {
   std::string text = plain_text_of(path);
+  if (text.find_first_not_of(" \t\n") == std::string::npos) {
+    throw InputError(fmt::format("{} is empty; it needs a map or a table", path.native()));
+  }
   try {
     if (looks_like_map(text)) {
       read_map(text);

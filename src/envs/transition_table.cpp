@@ -179,7 +179,10 @@ class TableBuilder {
   void refuse_misspelled(const std::vector<bool>& has_rows) const {
     const auto folded = [&](int state) {
       std::string name = states_.names()[state];
-      std::erase_if(name, [](char letter) { return letter == ' ' || letter == '_'; });
+      // Between digits, as in "1 10" and "11 0", a space is part of the name.
+      if (std::ranges::none_of(name, logs::is_digit))
+        std::erase_if(name,
+                      [](char letter) { return letter == ' ' || letter == '_' || letter == '.'; });
       std::ranges::transform(name, name.begin(), logs::lower);
       return name;
     };
@@ -230,12 +233,12 @@ class TableBuilder {
     for (const std::size_t i : rows) sum += outcomes_[i].probability;
     if (std::abs(sum - 1) > kRoundingSlack) {
       const TypedTable::Row& row = table_.rows[rows.front()];
-      throw InputError(fmt::format(
-          "line {}: the {} outcomes of the state {}{} have probabilities that sum to {:.6g}; {}",
-          row.line, rows.size(), logs::excerpt(row.state),
-          row.action.empty() ? "" : " and the action " + logs::excerpt(row.action), sum,
-          table_.has_probabilities ? "make them sum to 1 (a third may be written 1/3)"
-                                   : R"(add a column "probability")"));
+      throw InputError(
+          fmt::format("line {}: the probabilities of the state {}{} sum to {:.6g}; {}", row.line,
+                      logs::excerpt(row.state),
+                      row.action.empty() ? "" : " and the action " + logs::excerpt(row.action), sum,
+                      table_.has_probabilities ? "make them sum to 1 (a third may be written 1/3)"
+                                               : R"(add a column "probability")"));
     }
     for (const std::size_t i : rows) outcomes_[i].probability /= sum;
   }

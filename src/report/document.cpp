@@ -7,7 +7,7 @@ namespace erelong::document {
 namespace {
 
 constexpr std::string_view kDocumentStyle = R"(
-body { max-width: 1100px; margin: 0 auto; padding: 16px 20px; font: 15px/1.5 system-ui, sans-serif;
+body { max-width: 1240px; margin: 0 auto; padding: 16px 20px; font: 15px/1.5 system-ui, sans-serif;
        background: #f6f7f9; color: #1b2230; }
 h2 { margin: 1.6em 0 .4em; }
 p { max-width: 52em; }

@@ -58,6 +58,7 @@ TEST(MapFile, AFaultIsNamedWithItsLine) {
   expect_refusal("S.o\n..G\n", "line 1, character 3");
   expect_refusal("S..\nsecond floor\n..G\n", "line 2, character 2");
   expect_refusal("#,S,,#\n#,,G,#\n", "line 1 has a tab or an empty cell");
+  expect_refusal("\n", "is empty");
   expect_refusal("##\n#G\n", "no floor");
   expect_refusal(std::string("\xFF\xFES\0.\0G\0", 8), "line 1 is not UTF-8");
   EXPECT_THAT([] { return GridMap(std::string(GridMap::kMostCells + 1, '.')); },
@@ -86,6 +87,10 @@ TEST(TableFile, ReadsAsItIsTypedOrSaved) {
 
 TEST(TableFile, ATerminalRowEndsTheEpisodeEvenWhereItsNextStateGoesOn) {
   expect_values("s,next,r,terminal\na,b,1,no\nb,a,2,yes\n", {2, 2, 0});
+}
+
+TEST(TableFile, NamesThatDifferInWhereTheirDigitsPartAreNotOneName) {
+  expect_values("s,next,r\n1 10,11 0,1\n", {1, 0});
 }
 
 TEST(TableFile, KeepsNamesAndOtherSignals) {

@@ -11,12 +11,12 @@ namespace {
 FiniteMdp five() {
   return corridor(5, 0.2, {.features = {5, 3, {1, 0, 0, 1, 1, 0, 0, 1, 0, 0, 1, 1, 0, 0, 1}}});
 }
-Signal reward() { return next(state() == 4); }
+Signal reaching_4() { return next(state() == 4); }
 Signal continuation() { return by_state({0.9, 0.5, 1, 0.8, 0}); }
 Signal policy() { return by_state({0.5, 0.5, 0.4, 0.6, 0.3, 0.7, 0.6, 0.4, 0.25, 0.75}, 2); }
 
 TEST(ChainReference, VectorValues) {
-  const Signal cumulant = concat({reward(), next(state()) - state() + 0.5 * action()});
+  const Signal cumulant = concat({reaching_4(), next(state()) - state() + 0.5 * action()});
   const Signal mixed = dot(cumulant, constant({2, -0.5}));
   const auto answers = solve(five(), {{"both", cumulant, continuation(), policy()},
                                       {"mixed", mixed, continuation(), policy()}});
@@ -54,7 +54,7 @@ std::vector<questions::Option> options() {
 TEST(ChainReference, OptionModels) {
   std::vector<Gvf> gvfs;
   for (const questions::Option& option : options()) {
-    gvfs.push_back(questions::option_reward("r_" + option.name, option, reward(), 0.9));
+    gvfs.push_back(questions::option_reward("r_" + option.name, option, reaching_4(), 0.9));
     gvfs.push_back(questions::option_transition("p_" + option.name, option, 0.9, observation()));
   }
   const auto answers = solve(five(), gvfs);
@@ -78,7 +78,7 @@ TEST(ChainReference, OptionModels) {
 
 TEST(ChainReference, OptionValues) {
   const Signal choice = by_state({0.2, 0.8, 0.3, 0.7, 0.5, 0.5, 0.4, 0.6, 0.9, 0.1}, 2);
-  std::vector<Gvf> gvfs = questions::option_values(options(), reward(), 0.9, choice);
+  std::vector<Gvf> gvfs = questions::option_values(options(), reaching_4(), 0.9, choice);
   gvfs.push_back({"v", dot(choice, concat({value("left"), value("right")})), 0.0});
   const auto answers = solve(five(), gvfs);
   EXPECT_THAT(answers[0].v.data, near({0.8523691880598, 0.8621681062359, 0.9457286436858,
@@ -102,7 +102,7 @@ Gvf gradient(const Signal& q) {
 }
 
 TEST(ChainReference, ThePolicyGradientIsAGvf) {
-  const Gvf q{"q", reward(), continuation(), softmax_policy(), true};
+  const Gvf q{"q", reaching_4(), continuation(), softmax_policy(), true};
   const auto answers = solve(five(), {gradient(value("q")), q});
   EXPECT_THAT(answers[1].policy.data,
               near({0.5744425168117, 0.4255574831883, 0.5, 0.5, 0.4255574831883, 0.5744425168117,
@@ -125,7 +125,7 @@ TEST(ChainReference, ThePolicyGradientIsAGvf) {
 }
 
 TEST(ChainReference, TdFixedPoints) {
-  const Gvf critic = questions::value("v", reward(), continuation(), softmax_policy());
+  const Gvf critic = questions::value("v", reaching_4(), continuation(), softmax_policy());
   const Gvf eta = gradient(lookup(by_state(solve(five(), {critic})[0].q.data, 2), action()));
   const Gvf psi = questions::successor_features("psi", continuation(), softmax_policy());
   const Gvf regression{"regression", eta.cumulant, 0.0, softmax_policy()};

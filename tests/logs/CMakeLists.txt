@@ -4,6 +4,3 @@ erelong_test(logs
 erelong_test(averages SOURCES averages_test.cpp USES logs)
 erelong_test(asking SOURCES answers_test.cpp words_test.cpp USES exact logs)
 erelong_test(forecaster_allocation SOURCES allocation_test.cpp USES logs)
-if(CMAKE_BUILD_TYPE STREQUAL Release)
-  set_target_properties(asking_test logs_test PROPERTIES UNITY_BUILD ON)
-endif()

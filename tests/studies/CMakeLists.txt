@@ -1,1 +1,2 @@
 erelong_test(prediction SOURCES prediction_test.cpp USES studies)
+erelong_test(studies SOURCES conformance_test.cpp tools_test.cpp training_test.cpp USES studies)

@@ -21,7 +21,7 @@ struct OptionCritic {
       "learns options from reward alone, with a cost for choosing again";
 
   int option_count = 4;
-  double deliberation_cost = 0.05;
+  double deliberation_cost = 0.03;
   double step_size = 2;
   double critic_step_size = 0.2;
   double termination_step_size = 20;

@@ -50,7 +50,7 @@ struct OptionPlanner {
   /// Their policies give every action's probability, from the observation or its features alone.
   std::vector<questions::Option> repertoire{};
   double exploration = 0.3;
-  double step_size = 0.1;
+  double step_size = 0.05;
   int plan_every = 500;
   int sweeps = 20;
 

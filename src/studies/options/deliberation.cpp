@@ -10,7 +10,7 @@
 namespace erelong::options_study {
 namespace {
 
-constexpr std::array kDeliberationCosts{0.0, 0.01, 0.02, OptionCritic{}.deliberation_cost, 0.1};
+constexpr std::array kDeliberationCosts{0.0, 0.01, OptionCritic{}.deliberation_cost, 0.1};
 constexpr int kLengthReadings = 20;
 /// What follows the readings of the options' length, in a result.
 enum DeliberationEntry : std::uint8_t { in_use = kLengthReadings, episode_length };

@@ -37,9 +37,14 @@ std::vector<Contender> contenders() {
                                  {"exploration", 0.003, 0.3}});
   // With one option and no cost, option-critic is AC(λ) with a bonus for entropy.
   const OptionCritic one_option{.option_count = 1, .deliberation_cost = 0, .scale_free = 0};
-  return {{"option-critic", OptionCritic{.scale_free = 0}, "", layered},
-          {"actor-critic", ActorCritic{}, "", plain},
-          {"actor-critic with entropy", one_option, "", flat}};
+  return {{"option-critic", OptionCritic{.scale_free = 0},
+           "step_size=1.93, critic_step_size=0.255, trace_decay=0.507, entropy=0.00147, "
+           "termination_step_size=3.73, deliberation_cost=0.0168, exploration=0.00548",
+           layered},
+          {"actor-critic", ActorCritic{},
+           "step_size=1.76, critic_step_size=0.419, trace_decay=0.41", plain},
+          {"actor-critic with entropy", one_option,
+           "step_size=3.51, critic_step_size=0.14, trace_decay=0.481, entropy=0.0137", flat}};
 }
 
 /// An agent's episodes on one goal.
@@ -95,7 +100,7 @@ std::string tune_contender(const Laboratory& laboratory, const Contender& conten
     return std::log(std::min(steps, 2.0 * kMostStepsForEachGoal));
   };
   return tune(laboratory, contender.name, contender.knobs, cost,
-              laboratory.quick ? kQuickEffort : Effort{48, 36, 5, 4, 20});
+              laboratory.quick ? kQuickEffort : Effort{48, 36, 10, 5, 40});
 }
 
 }  // namespace
