@@ -1,4 +1,4 @@
-"""Trains on three rewards, and then solves a task that it never saw, with no more training."""
+"""Trains on two tasks, and then solves a third that it never saw, with no more training."""
 
 import gymnasium as gym
 
@@ -11,8 +11,8 @@ def phi(observation: int, action: int, observation_next: int) -> list[float]:
 
 
 lake = gym.make("FrozenLake-v1", desc=["GFFFG", "FSFHF", "FHFFF", "FFFFG"], is_slippery=False)
-env = el.make(lake, phi=phi, tasks=[[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0]])
-run = el.train("sfql", env, steps=20_000)
+env = el.make(lake, phi=phi, tasks=[[1, 0, 0, 0], [0, 1, 0, 0]])
+run = el.train("counted-sf", env, steps=2_000)
 
-# The exits now pay -5, 9 and 10, and a step costs 2. The best is the second exit: 9 - 4 * 2 = 1.
-print(run.evaluate(episodes=10, task=[-5, 9, 10, -2]))
+# The third exit has never paid. Now it pays 10 and a step costs 1, so the best is 10 - 5 = 5.
+print(run.evaluate(episodes=10, task=[0, 0, 10, -1]))

@@ -15,15 +15,14 @@ namespace successor {
 namespace {
 
 /// A task like the rows of `known`. Where they all agree it does too; its other weights are uniform
-/// within the largest that they have.
+/// within the largest that they have. A lone weight is the reward itself, and stays.
 std::vector<float> imagine_task(const Matrix<float>& known, Random& random) {
   float largest = 0;
   for (const float weight : known.data) largest = std::max(largest, std::abs(weight));
   std::vector<float> task(known.row(0).begin(), known.row(0).end());
   for (std::size_t k = 0; k < task.size(); ++k) {
-    bool agreed = true;
-    for (std::size_t j = 1; j < known.rows; ++j) agreed &= known(j, k) == known(0, k);
-    if (!agreed) task[k] = static_cast<float>(random.uniform(-largest, largest));
+    if (task.size() > 1 && !all_agree(known, k))
+      task[k] = static_cast<float>(random.uniform(-largest, largest));
   }
   return task;
 }
@@ -90,7 +89,8 @@ class CountedAgent final : public Agent {
   static constexpr double kRoughly = 0.01;
   static constexpr double kClosely = 1e-5;
 
-  /// Picks the task to explore for next. Turns lengthen with the model, to pay for solving it.
+  /// Picks the task to explore for next. Turns are short while the model is small, so that the
+  /// scale of the rewards is soon known, and lengthen with it, to pay for solving it.
   void begin_turn() {
     const Matrix<float>& known = curriculum_.weights();
     if (random_.uniform() < settings_.imagined_share) {
@@ -98,7 +98,8 @@ class CountedAgent final : public Agent {
     } else {
       explorer_.solve(known.row(random_.below(curriculum_.count())));
     }
-    steps_left_ = std::max(settings_.task_steps, counts_.states() / 32);
+    const int states = counts_.states();
+    steps_left_ = std::clamp(settings_.task_steps, states / 32, 16 * states);
   }
 
   [[nodiscard]] std::vector<float> solve(std::span<const float> task) const {
@@ -129,7 +130,7 @@ class CountedAgent final : public Agent {
     auto policies = std::make_shared<SolvedPolicies>();
     for (std::size_t j = 0; j < known.rows; ++j) policies->push_back(solve(known.row(j)));
     Random random = random_;
-    for (int j = 0; j < settings_.imagined_policies && known.rows > 1; ++j) {
+    for (int j = 0; j < settings_.imagined_policies && known.columns > 1; ++j) {
       policies->push_back(solve(imagine_task(known, random)));
     }
     return library_ = policies;
@@ -169,8 +170,12 @@ Options CountedSf::options() {
       {"discount", &discount, kUnitInterval, "auto is the environment's"},
       {"epsilon", &epsilon, kUnitInterval, "the chance of a random action in training"},
       {"optimism", &optimism, kNotNegative,
-       "what an untried action is worth in training, in units of the largest reward seen"},
-      {"task_steps", &task_steps, {1}, "the fewest steps of exploring for one task"},
+       "what an untried action is worth in training, in units of the largest reward seen, or of "
+       "its return where rewards recur"},
+      {"task_steps",
+       &task_steps,
+       {1},
+       "steps of exploring for one task; fewer in a small model, and more in a huge one"},
       {"imagined_share", &imagined_share, kUnitInterval,
        "the share of turns that explore for a random task, not a training task"},
       {"imagined_policies",

@@ -94,7 +94,14 @@ std::vector<double> Curriculum::fit(const Tape& samples, std::span<const double>
     const std::span<const float> row = phi(samples[i]);
     rows.insert(rows.end(), row.begin(), row.end());
   }
-  return fit_reward(rows, rewards);
+  std::vector<double> task = fit_reward(rows, rewards);
+  // The rewards say nothing of a feature that never showed.
+  for (std::size_t k = 0; k < task.size(); ++k) {
+    bool showed = false;
+    for (std::size_t at = k; at < rows.size(); at += task.size()) showed |= rows[at] != 0;
+    if (!showed && all_agree(weights_, k)) task[k] = weights_(0, k);
+  }
+  return task;
 }
 
 void Curriculum::carry(const Fields& fields) {

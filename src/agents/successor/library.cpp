@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -14,10 +16,10 @@ std::vector<Gvf> library_gvfs(const Matrix<double>& tasks, const Signal& phi, do
   if (tasks.rows == 0) throw InputError("tasks is empty; a library needs at least one");
   std::vector<Gvf> gvfs;
   for (std::size_t j = 0; j < tasks.rows; ++j) {
-    const std::string q = "q" + std::to_string(j);
+    const std::string q = fmt::format("q{}", j);
     const std::vector<double> task(tasks.row(j).begin(), tasks.row(j).end());
     gvfs.push_back({q, dot(phi, constant(task)), discount, greedy()});
-    gvfs.push_back({"psi" + std::to_string(j), phi, discount, greedy(action_values(q)), true});
+    gvfs.push_back({fmt::format("psi{}", j), phi, discount, greedy(action_values(q)), true});
     check(gvfs.back());
   }
   return gvfs;

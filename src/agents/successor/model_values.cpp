@@ -77,12 +77,25 @@ void ModelValues::read_rewards() {
     rewards_[at] = worth(counts_->phi(at), task_);
 }
 
+double ModelValues::rewards_in_a_return() const {
+  double steps = 0;
+  double paid = 0;
+  for (std::size_t at = 0; at < rewards_.size(); ++at) {
+    const double count = counts_->outcomes()[at].count;
+    steps += count;
+    if (rewards_[at] > 0) paid += count;
+  }
+  const double horizon = 1 / std::max(1.0 - discount_, 1.0 / kMostSweeps);
+  return paid > 0 ? std::max(1.0, horizon * paid / steps) : 1;
+}
+
 void ModelValues::solve(std::span<const float> task) {
   std::ranges::copy(task, task_.begin());
   read_rewards();
   float largest = 0;
   for (const float reward : rewards_) largest = std::max(largest, std::abs(reward));
   scale_ = largest > 0 ? largest : 1;
+  hope_ = optimism_ * scale_ * rewards_in_a_return();
   const std::int32_t states = counts_->states();
   values_.assign(states, 0);
   queued_.assign(states, 0);
@@ -96,7 +109,7 @@ void ModelValues::update(std::int32_t outcome) {
   constexpr int kMostBackups = 200;
   rewards_.resize(counts_->outcomes().size());
   rewards_[outcome] = worth(counts_->phi(outcome), task_);
-  values_.resize(counts_->states(), optimism_ * static_cast<float>(scale_));
+  values_.resize(counts_->states(), static_cast<float>(hope_));
   queued_.resize(counts_->states());
   back_up(counts_->outcomes()[outcome].state);
   sweep(kMostBackups);
@@ -104,7 +117,7 @@ void ModelValues::update(std::int32_t outcome) {
 
 inline float ModelValues::action_value(std::int32_t state, int action) const {
   const Counts::Pair& pair = counts_->pair(state, action);
-  const float hope = optimism_ * static_cast<float>(scale_);
+  const auto hope = static_cast<float>(hope_);
   if (pair.first == Counts::kNone) return hope;
   const Counts::Outcome* outcomes = counts_->outcomes().data();
   if (!counts_->stochastic()) {
@@ -197,6 +210,7 @@ void ModelValues::carry(const Fields& fields) {
   std::vector<std::int32_t> waiting(queue_.begin(), queue_.end());
   fields("task", task_);
   fields("scale", scale_);
+  fields("hope", hope_);
   fields("values", values_);
   fields.resizable("queue", waiting);
   if (!fields.is_reading()) return;

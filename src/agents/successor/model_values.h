@@ -14,8 +14,8 @@ namespace erelong::successor {
 /// successors have changed are backed up, so it can keep up with a growing model.
 class ModelValues {
  public:
-  /// An untried action is worth `optimism` times the largest reward seen. Changes below `tolerance`
-  /// times that reward are not passed on.
+  /// An untried action is worth `optimism` times the largest reward seen, for each reward that a
+  /// return holds. Changes below `tolerance` times that reward are not passed on.
   ModelValues(const Counts& counts, double discount, double optimism, double tolerance);
 
   /// Starts again from zero, and backs up until the values settle.
@@ -32,6 +32,8 @@ class ModelValues {
  private:
   [[nodiscard]] float action_value(std::int32_t state, int action) const;
   void read_rewards();
+  /// The share of steps that paid, times the horizon; at least 1.
+  [[nodiscard]] double rewards_in_a_return() const;
   void enqueue(std::int32_t state);
   void back_up(std::int32_t state);
   void sweep(std::int64_t most);
@@ -43,6 +45,8 @@ class ModelValues {
   std::vector<float> task_;
   /// The largest reward seen, in size; 1 while there is none.
   double scale_ = 1;
+  /// The value of an untried action.
+  double hope_ = 0;
   /// For each outcome.
   std::vector<float> rewards_;
   std::vector<float> values_;

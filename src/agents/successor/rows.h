@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "erelong/base/matrix.h"
 #include "erelong/base/options.h"
 
 namespace erelong::successor {
@@ -31,6 +32,13 @@ std::span<T> room_in(std::vector<T>& buffer, std::size_t count) {
 inline std::span<const float> task_at(std::span<const float> tasks, std::size_t index,
                                       std::size_t width) {
   return row_of(tasks, tasks.size() == width ? 0 : index, width);
+}
+
+/// Whether several tasks all give one feature the same weight.
+inline bool all_agree(const Matrix<float>& tasks, std::size_t feature) {
+  bool agreed = tasks.rows > 1;
+  for (std::size_t j = 1; j < tasks.rows; ++j) agreed &= tasks(j, feature) == tasks(0, feature);
+  return agreed;
 }
 
 inline float worth(const float* phi, std::span<const float> task) {

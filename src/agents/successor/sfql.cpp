@@ -96,7 +96,24 @@ class SfqlAgent : public PsiAgent {
 
   /// A new task's ψ starts as a copy of the last.
   void begin_task() final {
-    if (std::ssize(learners_) < curriculum_.begun()) learners_.push_back(learners_.back());
+    if (std::ssize(learners_) >= curriculum_.begun()) return;
+    learners_.push_back(learners_.back());
+    if (!fits_.empty()) guess_weights(learners_.size() - 1);
+  }
+
+  /// Each weight starts as the largest so far, so that GPI goes to try every feature. The guesses
+  /// are faint samples, which the first real reward outweighs.
+  void guess_weights(std::size_t task) {
+    constexpr float kFaint = 0.01F;
+    std::vector<float> phi(fitted_.columns);
+    for (std::size_t k = 0; k < phi.size(); ++k) {
+      float largest = fitted_(0, k);
+      for (std::size_t j = 1; j < task; ++j) largest = std::max(largest, fitted_(j, k));
+      fitted_(task, k) = largest;
+      phi[k] = kFaint;
+      fits_[task].add(phi, kFaint * largest);
+      phi[k] = 0;
+    }
   }
 
   void carry_state(const Fields& fields) final {

@@ -1,5 +1,6 @@
 #include "erelong/agents/planner.h"
 
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -91,7 +92,8 @@ class Planning : public testing::Test {
   [[nodiscard]] std::vector<float> by_recursion(int depth, bool greedily) const {
     std::vector<float> values(std::size_t{kLive} * kActions);
     for (int row = 0; row < kLive * kActions; ++row) {
-      values[row] = static_cast<float>(by_recursion(row / kActions, row % kActions, depth, greedily));
+      values[row] =
+          static_cast<float>(by_recursion(row / kActions, row % kActions, depth, greedily));
     }
     return values;
   }
@@ -147,7 +149,8 @@ TEST_F(Planning, ExactSearchFindsTheBestOfAllPaths) {
   EXPECT_THAT(plan({.search = {.depth = 6, .beam = 0}}).values,
               Pointwise(FloatNear(kRounding), best));
 
-  const std::vector<float> shared = plan({.search = {.depth = 6, .beam = 0, .shared_beam = 1}}).values;
+  const std::vector<float> shared =
+      plan({.search = {.depth = 6, .beam = 0, .shared_beam = 1}}).values;
   for (std::size_t row = 0; row < best.size(); row += kActions) {
     EXPECT_NEAR(std::ranges::max(std::span(shared).subspan(row, kActions)),
                 std::ranges::max(std::span(best).subspan(row, kActions)), kRounding);
@@ -253,8 +256,52 @@ TEST_F(Planning, BadQueriesAreRefused) {
   EXPECT_THAT([&] { plan({.tasks = std::span(task).first(2)}); }, throws<InputError>("give 3"));
   const auto wild = [](const Paths&, std::span<std::int32_t> out, Random&) { out[0] = kActions; };
   EXPECT_THAT([&] { plan({.policy = wild}); }, throws<InputError>("chose action 3"));
+  model = std::make_unique<Coin>(true, 0);
+  task = {1};
   roots.resize(1000);
   EXPECT_THAT([&] { plan({.search = {.rollouts = 10'000}}); }, throws<InputError>("too many"));
+}
+
+/// Five states in a row, where a move goes the wrong way one time in five.
+class Chain final : public Model {
+ public:
+  Chain() : Model({2, 1, 2}) {}
+  void step(std::span<const float> states, std::span<const std::int32_t> actions,
+            const Arrivals& out, Random& random) override {
+    for (std::size_t i = 0; i < actions.size(); ++i) {
+      const bool right = (actions[i] == 1) == (random.uniform() < 0.8);
+      out.states[i] = std::clamp(states[i] + (right ? 1.0F : -1.0F), 0.0F, 4.0F);
+      out.phi[2 * i] = out.states[i] == 4 ? 1 : 0;
+      out.phi[2 * i + 1] = out.states[i] - states[i] + 0.5F * static_cast<float>(actions[i]);
+      out.stop[i] = 0;
+    }
+  }
+  [[nodiscard]] bool stochastic() const override { return true; }
+};
+
+TEST_F(Planning, RolloutsAnswerAGvfAsADenseSolveInNumpyDoes) {
+  model = std::make_unique<Chain>();
+  roots = {0, 1, 2, 3, 4};
+  task = {2, -0.5};
+  const auto policy = [](const Paths& paths, std::span<std::int32_t> actions, Random& chance) {
+    constexpr std::array kRight = {0.5, 0.6, 0.7, 0.4, 0.75};
+    for (std::size_t i = 0; i < actions.size(); ++i) {
+      actions[i] = chance.uniform() < kRight[static_cast<std::size_t>(paths.states[i])] ? 1 : 0;
+    }
+  };
+  const auto continuation = [](std::span<const float> states, std::span<float> out) {
+    constexpr std::array kByState = {0.9F, 0.5F, 1.0F, 0.8F, 0.0F};
+    for (std::size_t i = 0; i < out.size(); ++i) {
+      out[i] = kByState[static_cast<std::size_t>(states[i])];
+    }
+  };
+  const std::vector<float> solved = {0.1075, 2.1017, 0.1212, 2.5828,  0.1560, 1.3741, 0.3153,
+                                     2.6722, 0.2040, 0.4028, 0.4388,  1.8819, 0.4947, 0.5506,
+                                     0.8737, 1.3876, 0.6136, -0.2333, 0.9034, 0.4417};
+  const Result found = plan(
+      {.search = {.depth = 30, .rollouts = 2000}, .policy = policy, .continuation = continuation});
+  // One rollout's standard deviation is about 1, so this is over four standard errors.
+  EXPECT_THAT(found.psi, Pointwise(FloatNear(0.1F), solved));
 }
 
 TEST(OpenAxes, OneStepOfLookaheadIsOptimal) {

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <map>
 #include <numeric>
 
 #include "agents/successor/worlds.h"
@@ -12,6 +13,7 @@
 #include "erelong/envs/object_rooms.h"
 #include "erelong/studies/exam.h"
 #include "studies/successor/solved_rooms.h"
+#include "studies/successor/transfer.h"
 
 namespace erelong::successor {
 namespace {
@@ -65,7 +67,7 @@ TEST(StoredPsi, TheSolverTheHordeAndSfqlAgree) {
   const std::unique_ptr<Agent> sfql =
       AgentRecipe(Sfql()).parse("epsilon=1, step_size=1, replay=0").make(world.space, 1);
   HordeFeed feed(horde, world.space);
-  Run run(*sfql, *world.environment, 1);
+  erelong::Run run(*sfql, *world.environment, 1);
   run.on_steps = std::ref(feed);
   run.until(8000);
 
@@ -83,7 +85,8 @@ TEST(StoredPsi, TheSolverTheHordeAndSfqlAgree) {
     }
     for (int pair = 0; pair < kLive * kActions; ++pair) {
       const double* psi = &exact[2 * j + 1].q(pair, 0);
-      EXPECT_NEAR(std::inner_product(psi, psi + 3, &tasks(j, 0), 0.0), exact[2 * j].q(pair, 0), 1e-9);
+      EXPECT_NEAR(std::inner_product(psi, psi + 3, &tasks(j, 0), 0.0), exact[2 * j].q(pair, 0),
+                  1e-9);
     }
   }
 }
@@ -92,7 +95,8 @@ TEST(Sfql, IsOptimalOnItsTrainingTasksHoweverItIsSet) {
   const SmallWorld world;
   for (const std::string settings :
        {"replay=4", "fit_tasks=1", "gpi_targets=1", "task_steps=1000", "store=features"}) {
-    const auto agent = trained(Sfql(), settings + ", epsilon=1", world.space, *world.environment, 2000);
+    const auto agent =
+        trained(Sfql(), settings + ", epsilon=1", world.space, *world.environment, 2000);
     for (int j = 0; j < 2; ++j) {
       const std::vector<double> task = row(world.space.training_tasks, j);
       EXPECT_EQ(actions_of(*agent, task), optimal_actions(world, task)) << settings;
@@ -112,16 +116,16 @@ TEST(TransferAgents, PlannersAndRelabellingSolveATaskThatGpiAloneDoesNot) {
   for (const std::string method : {"search", "hybrid", "iterate"}) {
     EXPECT_EQ(actions(CountedSf(), "depth=40, method=" + method), optimal) << method;
   }
-  const auto planner = trained(TrueModelSf(), "tail=0, depth=40, beam=0", world.space,
-                               *world.environment, 0);
+  const auto planner =
+      trained(TrueModelSf(), "tail=0, depth=40, beam=0", world.space, *world.environment, 0);
   EXPECT_EQ(actions_of(*planner, task), optimal);
 }
 
 TEST(CountedSf, AtDepthZeroIsGpiOverTheExactLibrary) {
   const SmallWorld world;
   const std::vector<double> task = row(world.space.test_tasks, 0);
-  const auto counted = trained(CountedSf(), "depth=0, imagined_policies=0", world.space,
-                               *world.environment, 1500);
+  const auto counted =
+      trained(CountedSf(), "depth=0, imagined_policies=0", world.space, *world.environment, 1500);
   const auto sfql = trained(Sfql(), "epsilon=1", world.space, *world.environment, 1500);
   EXPECT_EQ(actions_of(*counted, task), actions_of(*sfql, task));
 }
@@ -170,7 +174,7 @@ TEST(TransferAgents, FitATaskFromRewardsAndRefuseTasksThatTheyCannotTake) {
   Tape samples(world.space);
   std::vector<double> rewards;
   Behaviour random(kActions, 0);
-  Run run(random, *world.environment, 0);
+  erelong::Run run(random, *world.environment, 0);
   run.on_steps = [&](std::span<const Step> steps) {
     samples.push(steps[0].transition);
     rewards.push_back(
@@ -187,6 +191,36 @@ TEST(TransferAgents, FitATaskFromRewardsAndRefuseTasksThatTheyCannotTake) {
   EXPECT_THAT(ask(CountedSf{.method = "iterate"}, {1, 2}), throws<InputError>("2 weights"));
   EXPECT_THAT(ask(RelabelledQ(), {1, 2, 3}), throws<InputError>("neither"));
   EXPECT_THAT(ask(QLearning(), task), throws<InputError>("sfql"));
+}
+
+TEST(TransferAgents, AWeightThatNoRewardShowsIsTheOneOnWhichTheTrainingTasksAgree) {
+  const std::unique_ptr<Environment> rooms = ObjectRooms().make();
+  Tape samples(rooms->space());
+  std::vector<double> rewards;
+  // Up to an object of the third class, and nowhere near the goal.
+  for (const int action : {2, 2, 1, 1, 1, 1, 1, 1}) {
+    const Choice choice{action};
+    const Transition& transition = rooms->step({&choice, 1})[0].transition;
+    samples.push(transition);
+    rewards.push_back(-0.5 * transition.signals[3]);
+  }
+  EXPECT_THAT(Sfql().make(rooms->space(), 0)->fit_task(samples, rewards),
+              Pointwise(DoubleNear(1e-5), std::vector<double>{0, 0, -0.5, 1}));
+}
+
+TEST(Sfql, StartsANewTaskFromTheBestWeightsSoFarAndThenFitsIt) {
+  SmallWorld world;
+  world.space.training_tasks = {3, 3, {1, 0, 0, 0, 1, -0.5, -1, 0, 2}};
+  const auto last_fitted = [&](int steps) {
+    Checkpoint saved("agent");
+    trained(Sfql(), "fit_tasks=1, task_steps=200, epsilon=1", world.space, *world.environment,
+            steps)
+        ->carry(Fields::writing(saved));
+    const std::span<const float> last = saved.tensor<float>("fitted").last(3);
+    return std::vector<double>(last.begin(), last.end());
+  };
+  EXPECT_THAT(last_fitted(400), Pointwise(DoubleNear(2e-3), std::vector<double>{1, 1, 0}));
+  EXPECT_THAT(last_fitted(500), Pointwise(DoubleNear(2e-3), std::vector<double>{-1, 0, 2}));
 }
 
 TEST(Sfql, KeepsATableForWholeNumbersAndTilesForFractions) {
@@ -293,6 +327,18 @@ TEST(Exam, StoppingAtSuccessCutsBothTheEpisodesAndTheBest) {
     EXPECT_NEAR(exam->grade(*agent).score, 1, 1e-4);
     EXPECT_NEAR(exam->grade(*agent->policy(exam->policy_options())).success, 1, 1e-12);
   }
+}
+
+TEST(TransferStudy, GpiBeatsQLearningAndSearchBeatsGpi) {
+  std::map<std::string, double> figures;
+  for (const Metric& figure : TransferStudy().make({.quick = true, .threads = 1}).figures) {
+    figures[figure.name] = figure.value;
+  }
+  EXPECT_GT(figures.at("gpi_over_q_learning"), 1);
+  EXPECT_GT(figures.at("hybrid_exact_score"), figures.at("gpi_exact_score"));
+  // Nothing beats value iteration.
+  EXPECT_LT(figures.at("hybrid_exact_score"), 1 + 1e-5);
+  EXPECT_GT(figures.at("hybrid_learned_score"), figures.at("sfql_score"));
 }
 
 }  // namespace
