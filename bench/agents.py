@@ -1,43 +1,32 @@
-"""The linear agents: their speed against JAX, and with `defaults`, how well their defaults learn."""
+"""Actor-critic and Algorithm 1 in the maze, against jitted JAX scans, in processor time."""
 
-import statistics
-import sys
+import os
 import time
 from collections.abc import Callable
 
 import jax
 import jax_agents
-from horde import finished, one_core
+import numpy as np
+from horde import ROUNDS, finished, one_core
 
 import erelong as el
 
 STEPS = 1_000_000
-ROUNDS = 3
 SETTINGS = {
     "actor-critic": {"step_size": 1.0, "critic_step_size": 0.3},
     "algorithm1": {"step_size": 0.01, "critic_step_size": 0.3, "gradient_step_size": 0.3},
 }
 
-AGENTS = (
-    "default",
-    "adam-actor-critic",
-    "natural-actor-critic",
-    "ac-lambda",
-    "actor-critic",
-    "batch-gradient",
-    "counted-model",
-)
-BUDGETS = {"rooms": 5_000, "maze": 200_000, "mountain-car": 40_000, "CartPole-v1": 20_000}
-SEEDS = 10
-
-# Seconds of processor time, and the goals reached.
-Contender = Callable[[], tuple[float, float]]
+# From a seed to the seconds that a run took, and the goals that it reached.
+Contender = Callable[[int], tuple[float, float]]
 
 
 def ours(agent: str) -> Contender:
-    def run() -> tuple[float, float]:
+    maze = el.make("maze")
+
+    def run(seed: int) -> tuple[float, float]:
         start = time.process_time()
-        training = el.train(agent, "maze", STEPS, **SETTINGS[agent])  # type: ignore[arg-type]
+        training = el.train(agent, maze, STEPS, seed=seed, **SETTINGS[agent])  # type: ignore[arg-type]
         seconds = time.process_time() - start
         history = training.history
         ended = history["episodes"] - [0, *history["episodes"][:-1]]
@@ -46,53 +35,39 @@ def ours(agent: str) -> Contender:
     return run
 
 
-def peer(agent: str, scatter: bool) -> Contender:
+def peer(agent: str) -> Contender:
     maze = jax_agents.maze_of(el.make("maze").grid)
-    fresh, learn = jax_agents.learner(maze, SETTINGS[agent], STEPS, scatter)
+    fresh, learn = jax_agents.learner(maze, SETTINGS[agent], STEPS)
     compiled = learn.lower(fresh(), jax.random.key(0)).compile()  # type: ignore[attr-defined]
 
-    def run() -> tuple[float, float]:
-        state = finished(fresh())
+    def run(seed: int) -> tuple[float, float]:
+        state, key = finished((fresh(), jax.random.key(seed)))
         start = time.process_time()
-        goals = int(compiled(state, jax.random.key(0))[-1])
+        goals = int(compiled(state, key)[-1])
         return time.process_time() - start, goals
 
     return run
 
 
 def main() -> None:
-    """Each side's median round, taking turns. Ours includes making the maze; JAX's compilation is
-    left out. The two draw different chances, so the goals that they reach agree only roughly."""
+    """Take turns, and keep each side's median round. JAX's compilation is left out.
+
+    The two draw different chances, so the goals that they reach agree only roughly.
+    """
+    os.environ["XLA_FLAGS"] = jax_agents.ONE_KERNEL
     print("| Agent in the maze | erelong, ns a step | JAX scan | Ratio | Goals reached by each |")
     print("|---|--:|--:|--:|--:|")
     with one_core():
         for agent in SETTINGS:
-            contenders = [ours(agent), peer(agent, scatter=True), peer(agent, scatter=False)]
-            rounds = [[run() for run in contenders] for _ in range(ROUNDS)]
-            mine, *others = (sorted(runs)[ROUNDS // 2] for runs in zip(*rounds, strict=True))
-            best = min(others)
-            if not 0.5 < mine[1] / best[1] < 2:
-                raise RuntimeError(f"{agent} reached {mine[1]} goals, but {best[1]} in JAX")
-            times = f"{mine[0] / STEPS * 1e9:,.0f} | {best[0] / STEPS * 1e9:,.0f}"
-            goals = f"{mine[1]:,.0f} and {best[1]:,.0f}"
-            print(f"| {agent} | {times} | {best[0] / mine[0]:.1f}× | {goals} |", flush=True)
-
-
-def mean_return(agent: str, env: str) -> str:
-    try:
-        runs = [el.train(agent, env, BUDGETS[env], seed=seed) for seed in range(SEEDS)]
-    except el.InputError:
-        return "refused"
-    episodes = 5 if env in ("mountain-car", "CartPole-v1") else 500
-    return f"{statistics.mean(run.evaluate(episodes).returns.mean() for run in runs):.3g}"
-
-
-def defaults() -> None:
-    print("| Agent |", " | ".join(f"{env}, {steps:,}" for env, steps in BUDGETS.items()), "|")
-    print("|---|" + "--:|" * len(BUDGETS))
-    for agent in AGENTS:
-        print(f"| {agent} |", " | ".join(mean_return(agent, env) for env in BUDGETS), "|", flush=True)
+            contenders = (ours(agent), peer(agent))
+            rounds = [[run(seed) for run in contenders] for seed in range(ROUNDS)]
+            (mine, my_goals), (theirs, their_goals) = np.median(rounds, axis=0)
+            if not 0.8 < my_goals / their_goals < 1.25:
+                raise RuntimeError(f"{agent} reached {my_goals} goals, but {their_goals} in JAX")
+            times = f"{mine / STEPS * 1e9:,.0f} | {theirs / STEPS * 1e9:,.0f}"
+            goals = f"{my_goals:,.0f} and {their_goals:,.0f}"
+            print(f"| {agent} | {times} | {theirs / mine:.1f}× | {goals} |", flush=True)
 
 
 if __name__ == "__main__":
-    defaults() if "defaults" in sys.argv[1:] else main()
+    main()

@@ -2,11 +2,12 @@
 
 Chance is drawn for the whole scan beforehand, a move is one look-up, a step touches only the rows
 of the active tiles, and the state is donated so that weights are updated in place. All is in single
-precision, where erelong's agents work in double.
+precision, where erelong keeps the policy and the critic in double.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 import jax
@@ -21,6 +22,9 @@ TIME_LIMIT = 200
 GOAL = (29, 29)
 TILE = 12
 OFFSETS = ((0, 0), (6, 6), (0, 6))
+
+# By default XLA compiles only a tiny loop as one kernel, and dispatches each operation of a larger.
+ONE_KERNEL = "--xla_backend_extra_options=xla_cpu_small_while_loop_byte_threshold=1000000000"
 
 State = tuple[Array, ...]
 
@@ -47,68 +51,73 @@ def maze_of(grid: Any) -> Maze:
     return Maze(jnp.asarray(moves), jnp.asarray(tiles), int(grid[GOAL]), len(distinct))
 
 
-def add(table: Array, rows: Array, amount: Array, scatter: bool) -> Array:
-    """Which of the two ways is faster depends on the size of the table."""
-    if scatter:
-        return table.at[rows].add(
-            amount, unique_indices=True, indices_are_sorted=True, mode="promise_in_bounds"
+def total(table: Array, rows: Array) -> Array:
+    first, *others = (row_of(table, row) for row in rows)
+    return sum(others, first)
+
+
+def row_of(table: Array, row: Array) -> Array:
+    return jax.lax.dynamic_index_in_dim(table, row, keepdims=False, allow_negative_indices=False)
+
+
+def add(table: Array, rows: Array, amount: Array) -> Array:
+    """Row by row, since a scatter would keep XLA from compiling the loop as one kernel."""
+    for row in rows:
+        table = jax.lax.dynamic_update_index_in_dim(
+            table, row_of(table, row) + amount, row, 0, allow_negative_indices=False
         )
-    for i in range(len(OFFSETS)):
-        row = jax.lax.dynamic_index_in_dim(table, rows[i], keepdims=False)
-        table = jax.lax.dynamic_update_index_in_dim(table, row + amount, rows[i], 0)
     return table
 
 
 def learner(
-    maze: Maze, settings: dict[str, float], steps: int, scatter: bool
+    maze: Maze, settings: dict[str, float], steps: int
 ) -> tuple[Callable[[], State], Callable[[State, Array], State]]:
     """Algorithm 1 where the settings have a step for the gradient, and else actor-critic.
 
-    The last entry of the state counts the goals reached.
+    A step first applies the changes that the step before worked out. With every write before every
+    read, XLA copies no table. The last entry of the state counts the goals reached.
     """
     rates = {name: value / len(OFFSETS) for name, value in settings.items()}
     bootstraps = "gradient_step_size" in rates
     shape = (maze.features, ACTIONS)
 
     def start() -> State:
-        eta = jnp.zeros((maze.features, *shape) if bootstraps else ())
-        return jnp.zeros(shape), jnp.zeros(maze.features), eta, *map(jnp.int32, (0, 0, 0))
-
-    def total(table: Array, rows: Array) -> Array:
-        return table.at[rows].get(mode="promise_in_bounds").sum(0)
+        weights = (shape, maze.features, (maze.features, *shape) if bootstraps else ())
+        changes = ((), shape if bootstraps else ACTIONS)
+        tiles = jnp.zeros(len(OFFSETS), jnp.int32)
+        return *map(jnp.zeros, weights + changes), tiles, *map(jnp.int32, (0, 0, 0))
 
     def step(state: State, chance: State) -> tuple[State, None]:
-        theta, w, eta, cell, age, goals = state
-        noise, turn, restart = chance
-        x = maze.tiles[cell]
-        preferences = total(theta, x)
-        action = jnp.argmax(preferences + noise)
-        arrival = maze.moves[cell, (action + turn) % ACTIONS]
-        x_next = maze.tiles[arrival]
+        theta, w, eta, delta, change, x, cell, age, goals = state
+        w = add(w, x, rates["critic_step_size"] * delta)
+        if bootstraps:
+            eta = add(eta, x, rates["gradient_step_size"] * change)
+            theta += rates["step_size"] * total(eta, x)
+        else:
+            theta = add(theta, x, rates["step_size"] * change)
+
+        draw, turn, restart = chance
+        x = row_of(maze.tiles, cell)
+        policy = jax.nn.softmax(total(theta, x))
+        action = sum(draw >= share for share in accumulate(policy[:-1]))
+        arrival = row_of(maze.moves.ravel(), cell * ACTIONS + (action + turn) % ACTIONS)
+        x_next = row_of(maze.tiles, arrival)
         won = arrival == maze.goal
         gamma = jnp.where(won, 0, DISCOUNT)
         delta = won + gamma * total(w, x_next) - total(w, x)
-        w = add(w, x, rates["critic_step_size"] * delta, scatter)
-        push = delta * (jax.nn.one_hot(action, ACTIONS) - jax.nn.softmax(preferences))
+        change = delta * (jax.nn.one_hot(action, ACTIONS) - policy)
         if bootstraps:
-            answer = total(eta, x)
-            error = add(gamma * total(eta, x_next) - answer, x, push, scatter)
-            change = rates["gradient_step_size"] * error
-            eta = add(eta, x, change, scatter)
-            theta += rates["step_size"] * (answer + len(OFFSETS) * change)
-        else:
-            theta = add(theta, x, rates["step_size"] * push, scatter)
+            change = add(gamma * total(eta, x_next) - total(eta, x), x, change)
         over = won | (age + 1 == TIME_LIMIT)
         cell, age = jnp.where(over, restart, arrival), jnp.where(over, 0, age + 1)
-        return (theta, w, eta, cell, age, goals + won), None
+        return (theta, w, eta, delta, change, x, cell, age, goals + won), None
 
     def run(state: State, key: Array) -> State:
-        keys = jax.random.split(key, 3)
-        luck = jax.random.uniform(keys[0], (steps,))
+        draws, luck = jax.random.uniform(key, (2, steps))
         turns = jnp.where(luck < SLIP, 1 + (luck * 3 / SLIP).astype(jnp.int32), 0)
-        starts = jax.random.randint(keys[1], (steps,), 0, len(maze.moves) - 1)
-        noise = jax.random.gumbel(keys[2], (steps, ACTIONS))
-        final: State = jax.lax.scan(step, state, (noise, turns, starts + (starts >= maze.goal)))[0]
+        # The low digits of a number are as good as a new one.
+        starts = (luck * 2**23).astype(jnp.int32) % (len(maze.moves) - 1)
+        final: State = jax.lax.scan(step, state, (draws, turns, starts + (starts >= maze.goal)))[0]
         return final
 
     return start, jax.jit(run, donate_argnums=0)

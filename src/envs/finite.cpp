@@ -17,8 +17,7 @@ namespace {
 class FiniteDynamics final : public Dynamics {
  public:
   explicit FiniteDynamics(const FiniteMdp& mdp)
-      : actions_(mdp.actions()),
-        signals_(Matrix<float>::zeros(mdp.outcomes().size() + 1, mdp.signals())) {
+      : actions_(mdp.actions()), signals_(Matrix<float>::zeros(0, mdp.signals())) {
     std::vector<double> signals(mdp.signals());
     std::vector<double> probabilities;
     for (int state = 0; state < mdp.states(); ++state) {
@@ -27,14 +26,13 @@ class FiniteDynamics final : public Dynamics {
         for (std::size_t i = mdp.first(state, action); i < mdp.first(state, action + 1); ++i) {
           const Outcome& outcome = mdp.outcomes()[i];
           mdp.read_signals(i, signals);
-          std::ranges::copy(signals, signals_.row(i).begin());
-          add_slot(outcome.state_next, i, mdp.terminal(outcome.state_next));
+          add_slot(outcome.state_next, signals, mdp.terminal(outcome.state_next));
           probabilities.push_back(outcome.probability);
         }
         deterministic_ &= probabilities.size() <= 1;
         // A planner may step from a terminal state. It stays there, and its signals are zero.
         if (mdp.terminal(state)) {
-          add_slot(state, mdp.outcomes().size(), true);
+          add_slot(state, {}, true);
           probabilities.push_back(1);
         }
         close_distribution(probabilities);
@@ -43,7 +41,7 @@ class FiniteDynamics final : public Dynamics {
     probabilities.clear();
     for (int state = 0; state < mdp.states(); ++state) {
       if (mdp.start()[state] == 0) continue;
-      add_slot(state, 0, false);
+      add_slot(state, {}, false);
       probabilities.push_back(mdp.start()[state]);
     }
     close_distribution(probabilities);
@@ -60,6 +58,7 @@ class FiniteDynamics final : public Dynamics {
             Random& random) const override {
     const Arrival arrival = draw(static_cast<std::int64_t>(state[0]) * actions_ + action, random);
     state[0] = arrival.state;
+    prefetch(arrival.state);
     const float* row = signals_.row(arrival.signals).data();
     // Unlike a call to memmove, a loop that may stop early stays inline.
     for (std::size_t i = 0; i < signals_.columns && i < signals.size(); ++i) signals[i] = row[i];
@@ -90,8 +89,24 @@ class FiniteDynamics final : public Dynamics {
     return slot.arrivals[static_cast<std::uint32_t>(bits) > slot.threshold ? 1 : 0];
   }
 
-  void add_slot(int state, std::size_t signals, bool terminal) {
-    const Arrival arrival{state, static_cast<std::uint32_t>(signals), terminal};
+  /// A large table is out of the cache, and can be on its way while the agent chooses an action.
+  /// GCC drops a call to a function that only prefetches.
+  [[gnu::always_inline]] void prefetch(std::size_t state) const {
+    constexpr std::size_t kMostSlots = 16;
+    constexpr std::size_t kSlotsInALine = 64 / sizeof(Slot);
+    const std::size_t first = firsts_[state * actions_];
+    for (std::size_t i = 0; i < kMostSlots; i += kSlotsInALine) {
+      const std::size_t slot = std::min(first + i, slots_.size() - 1);
+      __builtin_prefetch(&slots_[slot]);
+      __builtin_prefetch(signals_.row(slot).data());
+    }
+  }
+
+  /// Each slot has a row of signals, which are zero unless they are given.
+  void add_slot(int state, std::span<const double> signals, bool terminal) {
+    const Arrival arrival{state, static_cast<std::uint32_t>(slots_.size()), terminal};
+    signals_.data.insert(signals_.data.end(), signals.begin(), signals.end());
+    signals_.data.resize(++signals_.rows * signals_.columns);
     slots_.push_back({std::numeric_limits<std::uint32_t>::max(), {arrival, arrival}});
   }
 

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "agents/gradient/gradient_ascent.h"
 #include "agents/gradient/softmax_agent.h"
 #include "erelong/agents/policy_gradient.h"
 
@@ -105,8 +106,8 @@ class Algorithm1Agent final : public SoftmaxAgent {
       : SoftmaxAgent(space, seed, settings.discount),
         settings_(settings),
         weighting_(space.copies, settings.printed_weighting != 0 ? discount_ : 1),
-        gradient_(features_.size(), 1, features_.size() * space.actions),
-        cumulant_(features_.size(), space.actions),
+        gradient_(features_.size(), space.actions, space.copies == 1),
+        push_(space.actions),
         starting_(space.copies, 1) {}
 
   void learn(std::span<const Step> steps) override {
@@ -121,18 +122,13 @@ class Algorithm1Agent final : public SoftmaxAgent {
       if (!sound(delta)) continue;
       largest_error_ = std::max(largest_error_, std::abs(delta));
 
-      cumulant_.add(x, delta, actor_.direction(chances(step.copy), transition.action));
+      const std::span<const double> direction =
+          actor_.direction(chances(step.copy), transition.action);
+      for (std::size_t a = 0; a < push_.size(); ++a) push_[a] = delta * direction[a];
       td.step_size = weight * settings_.gradient_step_size;
-      const std::span<const double> errors =
-          gradient_.learn(td, std::span<const double>(cumulant_.weights().data));
-      for_each_feature(x, [&](std::size_t k, float) {
-        sound(errors[k * cumulant_.heads()]);
-        std::ranges::fill(cumulant_.weights().row(k), 0.0);
-      });
-
-      if (!diverged_ && (settings_.starts_only == 0 || starting_[step.copy] != 0)) {
-        gradient_.accumulate(x, per_feature(step_size()), actor_.weights().data);
-      }
+      const bool moves = settings_.starts_only == 0 || starting_[step.copy] != 0;
+      gradient_.step(td, push_, moves ? per_feature(step_size()) : 0, actor_);
+      sound(actor_.value(x));
       starting_[step.copy] = static_cast<std::int32_t>(transition.ending != Ending::continues);
     }
   }
@@ -140,6 +136,7 @@ class Algorithm1Agent final : public SoftmaxAgent {
   void interrupt() override {
     SoftmaxAgent::interrupt();
     weighting_.interrupt();
+    gradient_.interrupt();
     std::ranges::fill(starting_, 1);
   }
 
@@ -160,9 +157,9 @@ class Algorithm1Agent final : public SoftmaxAgent {
 
   Algorithm1 settings_;
   Weighting weighting_;
-  TdLearner<> gradient_;
-  /// δ times the score. It is zero between steps.
-  LinearFunction<> cumulant_;
+  GradientAscent gradient_;
+  /// δ times the score is φ times this.
+  std::vector<double> push_;
   std::vector<std::int32_t> starting_;
 };
 

@@ -1,1 +1,2 @@
-target_sources(erelong_studies PRIVATE arena.cpp shelf.cpp)
+target_sources(erelong_studies PRIVATE
+  actor_critic.cpp arena.cpp contest.cpp defaults.cpp faster.cpp policy_gradient.cpp shelf.cpp)

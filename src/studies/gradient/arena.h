@@ -24,7 +24,9 @@ struct Race {
 /// Threads may share it.
 class Arena {
  public:
-  explicit Arena(const GridWorld& world, int ascent_steps = 600);
+  static constexpr int kAscentSteps = 600;
+
+  explicit Arena(const GridWorld& world, int ascent_steps = kAscentSteps);
   /// The same world and scale, with rollouts of another length.
   [[nodiscard]] Arena with_time_limit(int time_limit) const;
 

@@ -12,12 +12,15 @@
 
 namespace erelong::gradient {
 
+/// A value for each knob, from a search on tuning seeds.
+using Tuned = std::vector<double>;
+
 /// A learner, the settings to search, and the best that a search has found.
 struct Contender {
   std::string name;
   AgentRecipe agent;
   std::vector<Knob> knobs;
-  std::string tuned;
+  Tuned tuned;
 };
 
 /// A learner under a name for plots.
@@ -76,12 +79,19 @@ class Contest {
   /// A row for each standing, with its speed-up over the first.
   void tabulate(std::span<const Standing> standings);
 
+  /// Records the rival's speed-up as a figure, and as the verdict on a claim.
+  void judge(std::string figure, std::string source, std::string claim, const Standing& baseline,
+             const Standing& rival);
+
   void heading(std::string text);
   void paragraph(std::string text);
   /// Says how runs are scored, timed and tuned.
   void describe_method();
   void describe_scale(const std::string& name, const Arena& arena);
 
+  /// Finding its scale takes seconds, so the parts share it.
+  const Arena& maze();
+  [[nodiscard]] const Laboratory& laboratory() const { return *laboratory_; }
   [[nodiscard]] bool quick() const { return laboratory_->quick; }
 
   static constexpr double kRobustScore = 0.7;
@@ -93,11 +103,24 @@ class Contest {
 
   const Laboratory* laboratory_;
   bool tune_;
+  std::optional<Arena> maze_;
 };
+
+/// A part of a study that can run alone.
+struct Part {
+  std::string name;
+  void (*show)(Contest&);
+};
+
+/// Runs the part that is `chosen`, or "all". Throws InputError when there is no such part.
+Findings hold_contest(const Laboratory& laboratory, bool tune, std::span<const Part> parts,
+                      const std::string& chosen);
 
 std::vector<Entrant> entrants_of(std::span<const Standing> standings);
 /// `agent` with some settings changed.
-inline AgentRecipe with(AgentRecipe agent, std::string_view settings) { return agent.parse(settings); }
+inline AgentRecipe with(AgentRecipe agent, std::string_view settings) {
+  return agent.parse(settings);
+}
 Option tune_option(int& tune);
 
 }  // namespace erelong::gradient

@@ -1,4 +1,5 @@
 #include "erelong/agents/policy_gradient.h"
+#include "studies/gradient/studies.h"
 #include "studies/shelves.h"
 
 namespace erelong {
@@ -10,6 +11,8 @@ void add_gradient(Catalog& catalog) {
                    AdaptiveActorCritic{}),
        AdaptiveActorCritic{}, ActorCritic{}, AcLambda{}, Algorithm1{}, BatchGradient{},
        AdamActorCritic{}, NaturalActorCritic{}, CountedModel{}, CountedLstd{}});
+  catalog.studies.insert(catalog.studies.end(),
+                         {gradient::PolicyGradientStudy{}, gradient::ActorCriticStudy{}});
 }
 
 }  // namespace erelong

@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "agents/gradient/chain.h"
+#include "agents/gradient/gradient_ascent.h"
 #include "agents/gradient/second_order.h"
 #include "erelong/agents/evaluate.h"
 #include "erelong/agents/policy_gradient.h"
@@ -16,9 +17,18 @@ namespace erelong {
 namespace {
 
 std::vector<AgentRecipe> every_agent() {
-  return {AdaptiveActorCritic{}, ActorCritic{}, AcLambda{}, Algorithm1{}, BatchGradient{.form = "critic"},
-          BatchGradient{.form = "gvf"}, BatchGradient{.form = "successor"}, BatchGradient{.form = "adjoint"},
-          AdamActorCritic{}, NaturalActorCritic{}, CountedModel{}, CountedLstd{}};
+  return {AdaptiveActorCritic{},
+          ActorCritic{},
+          AcLambda{},
+          Algorithm1{},
+          BatchGradient{.form = "critic"},
+          BatchGradient{.form = "gvf"},
+          BatchGradient{.form = "successor"},
+          BatchGradient{.form = "adjoint"},
+          AdamActorCritic{},
+          NaturalActorCritic{},
+          CountedModel{},
+          CountedLstd{}};
 }
 
 Checkpoint state_of(Agent& agent) {
@@ -40,13 +50,14 @@ std::unique_ptr<Agent> trained(const AgentRecipe& recipe, Environment& environme
 }
 
 /// An agent in the chain with given weights, after it has moved right from state 1 to the end.
-std::unique_ptr<Agent> walked(const AgentRecipe& recipe, const std::vector<double>& eta = {}) {
-  const Space space{.actions = 2, .states = 5, .discount = 0.9, .features = features_of(featured_chain())};
+std::unique_ptr<Agent> walked(const AgentRecipe& recipe, const std::vector<float>& eta = {}) {
+  const Space space{
+      .actions = 2, .states = 5, .discount = 0.9, .features = features_of(featured_chain())};
   std::unique_ptr<Agent> agent = recipe.make(space, 0);
   Checkpoint start = state_of(*agent);
   start.put_tensor<double>("actor.weights", chain_parameters().data);
   start.put_tensor("critic.weights", std::vector{0.1, 0.2, 0.3});
-  start.put_tensor<double>("gradient.weights", eta);
+  start.put_tensor<float>("gradient.weights", eta);
   agent->carry(Fields::reading(start));
   for (std::int32_t state = 1; state < 4; ++state) {
     const std::int32_t next = state + 1;
@@ -54,21 +65,64 @@ std::unique_ptr<Agent> walked(const AgentRecipe& recipe, const std::vector<doubl
     const std::array reward{next == 4 ? 1.0F : 0.0F};
     std::array<Choice, 1> choices;
     agent->act(xs, choices);
-    agent->learn(std::array{Step{0, {xs[0], reward, std::span(&next, 1),
-                                     next == 4 ? Ending::terminates : Ending::continues, 1}}});
+    agent->learn(std::array{Step{0,
+                                 {xs[0], reward, std::span(&next, 1),
+                                  next == 4 ? Ending::terminates : Ending::continues, 1}}});
   }
   return agent;
 }
 
 // The reference is an independent calculation with steps of half these, as φᵀφ reaches 2.
 TEST(Algorithm1, FollowsTheReferenceTrace) {
-  std::vector<double> eta(18);
-  for (std::size_t i = 0; i < eta.size(); ++i) eta[i] = 0.01 * static_cast<double>(i);
-  const auto agent = walked(Algorithm1{.step_size = 1, .critic_step_size = 0.2, .gradient_step_size = 0.4,
-                                       .printed_weighting = 1}, eta);
+  std::vector<float> eta(18);
+  for (std::size_t i = 0; i < eta.size(); ++i) eta[i] = 0.01F * static_cast<float>(i);
+  const auto agent = walked(Algorithm1{.step_size = 1,
+                                       .critic_step_size = 0.2,
+                                       .gradient_step_size = 0.4,
+                                       .printed_weighting = 1},
+                            eta);
   EXPECT_THAT(numbers_of(*agent, "critic"), near({0.088, 0.250248752, 0.339640752}));
-  EXPECT_THAT(numbers_of(*agent, "gradient"), near({0.0108, -0.0054, 0.0264, 0.0102, 0.03, 0.0378, 0.0551131728, 0.0415194936, 0.0329188874118, 0.0883389981882, 0.0516315418084, 0.0942515629916, 0.0861475728, 0.0968422936, 0.084815372372, 0.125681313228, 0.0973315418084, 0.140671962992}));
-  EXPECT_THAT(numbers_of(*agent, "actor"), near({0.2559131728, -0.0688805064, 0.159318887412, 0.503538998188, -0.208368458192, 0.747051562992}));
+  // The gradient GVF's weights are in single precision.
+  const Checkpoint state = state_of(*agent);
+  const std::span<const float> learned = state.tensor<float>("gradient.weights");
+  EXPECT_THAT(
+      std::vector(learned.begin(), learned.end()),
+      near({0.0108, -0.0054, 0.0264, 0.0102, 0.03, 0.0378, 0.0551131728, 0.0415194936,
+            0.0329188874118, 0.0883389981882, 0.0516315418084, 0.0942515629916, 0.0861475728,
+            0.0968422936, 0.084815372372, 0.125681313228, 0.0973315418084, 0.140671962992},
+           1e-7));
+  EXPECT_THAT(numbers_of(*agent, "actor"), near({0.2559131728, -0.0688805064, 0.159318887412,
+                                                 0.503538998188, -0.208368458192, 0.747051562992},
+                                                1e-7));
+}
+
+TEST(GradientAscent, EqualsTheTdLearnerWhetherOrNotItWaits) {
+  const Matrix<float> rows{4, 3, {1, 1, 0, 0, 1, 1, 0.5, 0, 1, 1, 1, 1}};
+  for (const bool may_wait : {false, true}) {
+    gradient::GradientAscent ascent(3, 2, may_wait);
+    TdLearner<> plain(3, 1, 6);
+    LinearFunction<> policy(3, 2);
+    std::vector<double> expected(6);
+    Random random(0);
+    for (int t = 0, row = 0; t < 300; ++t) {
+      const Observation x = rows.row(row);
+      if (random.uniform() < 0.3) row = random.below(4);
+      const Observation x_next = rows.row(row);
+      const Ending ending = t % 23 == 0   ? Ending::terminates
+                            : t % 17 == 0 ? Ending::truncated
+                                          : Ending::continues;
+      if (ending != Ending::continues) row = random.below(4);
+      const TdStep step{x, x_next, ending, 0.9, random.uniform(0, 0.2)};
+      const std::array push{random.normal(), random.normal()};
+      LinearFunction<> cumulant(3, 2);
+      cumulant.add(x, 1, push);
+      plain.learn(step, std::span<const double>(cumulant.weights().data));
+      plain.accumulate(x, 0.01, expected);
+      ascent.step(step, push, 0.01, policy);
+      // Single precision, over 300 steps.
+      ASSERT_THAT(policy.weights().data, near(expected, 1e-5)) << t;
+    }
+  }
 }
 
 TEST(ActorCritic, MovesByEachErrorTimesTheTraceOfScores) {
@@ -77,7 +131,8 @@ TEST(ActorCritic, MovesByEachErrorTimesTheTraceOfScores) {
   const std::array deltas{0.9 * 0.2 - 0.3, 0.9 * 0.5 - 0.2, 1 - 0.5};
   const std::array left{0.5, 0.425557483188, 0.231475216501};
   for (const double trace_decay : {0.0, 0.6}) {
-    const auto agent = walked(ActorCritic{.step_size = 2e-6, .critic_step_size = 1e-12, .trace_decay = trace_decay});
+    const auto agent = walked(
+        ActorCritic{.step_size = 2e-6, .critic_step_size = 1e-12, .trace_decay = trace_decay});
     std::vector<double> expected = chain_parameters().data;
     for (int t = 0; t < 3; ++t) {
       for (int later = t; later < 3; ++later) {
@@ -95,7 +150,8 @@ TEST(ActorCritic, MovesByEachErrorTimesTheTraceOfScores) {
 TEST(BatchGradient, AdjointEqualsTheHordesGradientGvfWithinItsWindow) {
   std::vector<std::vector<double>> parameters;
   for (const char* form : {"gvf", "adjoint"}) {
-    const auto agent = trained(BatchGradient{.form = form, .step_size = 3, .trace_decay = 0}, *Rooms().make(), 1200);
+    const auto agent = trained(BatchGradient{.form = form, .step_size = 3, .trace_decay = 0},
+                               *Rooms().make(), 1200);
     parameters.push_back(numbers_of(*agent, "actor"));
   }
   // The Horde works in single precision.
@@ -111,10 +167,11 @@ TEST(LstdSums, EqualTheHordesLstd) {
   std::array buffers{map.buffer(), map.buffer()};
   const Experience seen = mdp.sample(300, 0, 20);
   for (std::size_t t = 0; t < seen.states.size(); ++t) {
-    const Transition step(std::span(&seen.states[t], 1), seen.signals.row(t), std::span(&seen.states_next[t], 1),
-                          seen.endings[t]);
+    const Transition step(std::span(&seen.states[t], 1), seen.signals.row(t),
+                          std::span(&seen.states_next[t], 1), seen.endings[t]);
     horde.learn(step);
-    sums.add({map.encode(step.x, {}, buffers[0]), map.encode(step.x_next, {}, buffers[1]), step.ending, 0.8, 0, 0.7},
+    sums.add({map.encode(step.x, {}, buffers[0]), map.encode(step.x_next, {}, buffers[1]),
+              step.ending, 0.8, 0, 0.7},
              step.signals[1]);
   }
   LinearFunction<> critic(3);
@@ -147,17 +204,21 @@ TEST(GradientAgents, ImproveInRoomsWithDefaultSettingsAndSeveralCopies) {
   const PolicyEvaluator evaluator(*rooms->mdp(), signal("reward"), 0.9);
   for (const AgentRecipe& recipe : every_agent()) {
     const auto agent = trained(recipe, *rooms, 30'000);
-    const std::vector<double> values = evaluator.values(evaluator.softmax_policy({15, 4, numbers_of(*agent, "actor")}));
+    const std::vector<double> values =
+        evaluator.values(evaluator.softmax_policy({15, 4, numbers_of(*agent, "actor")}));
     // The uniform policy has 2.85, and the best that these features allow has 13.3.
-    EXPECT_GT(std::accumulate(values.begin(), values.end(), 0.0), 6) << recipe.name() << recipe.settings();
+    EXPECT_GT(std::accumulate(values.begin(), values.end(), 0.0), 6)
+        << recipe.name() << recipe.settings();
   }
 }
 
 TEST(GradientAgents, LearnTheSameAtAnyScaleOfRewardAndAfterACheckpoint) {
   const auto world = [](double prize) {
-    return FiniteEnvironment(corridor(5, 0.2, {.signals = {{"reward", Per::state, {5, 1, {0, 0, 0, 0, prize}}}},
-                                               .features = featured_chain().features()}),
-                             {.time_limit = 17});
+    return FiniteEnvironment(
+        corridor(5, 0.2,
+                 {.signals = {{"reward", Per::state, {5, 1, {0, 0, 0, 0, prize}}}},
+                  .features = featured_chain().features()}),
+        {.time_limit = 17});
   };
   for (const AgentRecipe& recipe : every_agent()) {
     FiniteEnvironment small = world(0x1p-20);
@@ -172,7 +233,8 @@ TEST(GradientAgents, LearnTheSameAtAnyScaleOfRewardAndAfterACheckpoint) {
     second->carry(Fields::reading(saved));
     resumed.carry(Fields::reading(saved, "run."));
     resumed.until(600);
-    EXPECT_THAT(numbers_of(*second, "actor"), near(numbers_of(*trained(recipe, small, 600), "actor"), 1e-9))
+    EXPECT_THAT(numbers_of(*second, "actor"),
+                near(numbers_of(*trained(recipe, small, 600), "actor"), 1e-9))
         << recipe.name() << recipe.settings();
   }
 }
@@ -180,14 +242,16 @@ TEST(GradientAgents, LearnTheSameAtAnyScaleOfRewardAndAfterACheckpoint) {
 TEST(GradientAgents, DefaultClimbsTheMountain) {
   const auto car = MountainCar().make();
   const auto agent = trained(AdaptiveActorCritic{}, *car, 50'000);
-  for (const Episode& episode : evaluate(*agent, *car, {.episodes = 5})) EXPECT_LT(episode.length, 250);
+  for (const Episode& episode : evaluate(*agent, *car, {.episodes = 5}))
+    EXPECT_LT(episode.length, 250);
 }
 
 TEST(GradientAgents, StopWhenTheyDivergeAndStillAct) {
   const auto rooms = Rooms().make();
   for (const AgentRecipe& recipe : std::vector<AgentRecipe>{
            ActorCritic{.critic_step_size = 50}, Algorithm1{.gradient_step_size = 50},
-           BatchGradient{.form = "gvf", .td_step_size = 50}, AdamActorCritic{.critic_step_size = 50}}) {
+           BatchGradient{.form = "gvf", .td_step_size = 50},
+           AdamActorCritic{.critic_step_size = 50}}) {
     const auto agent = trained(recipe, *rooms, 20'000);
     EXPECT_TRUE(agent->diverged()) << recipe.name();
     EXPECT_EQ(evaluate(*agent, *rooms, {.episodes = 2}).size(), 2);
@@ -213,7 +277,9 @@ TEST(FeatureReader, FollowsAMapThatRemembersThroughEpisodes) {
   FeatureReader reader(space, 1);
   FeatureBuffer buffer = map.buffer();
   std::vector<double> memory(map.memory_size());
-  const auto values = [](const Observation& x) { return std::vector(x.values.begin(), x.values.end()); };
+  const auto values = [](const Observation& x) {
+    return std::vector(x.values.begin(), x.values.end());
+  };
   std::vector<float> expected;
   for (int t = 0; t < 20; ++t) {
     if (t % 7 == 0) {
