@@ -109,11 +109,12 @@ test-deep: wheel-deep
 	cmake --build $(BUILD)/deep-example
 	$(CTEST) $(BUILD)/deep-example
 
-# Run from an empty folder, so that only what was installed can be found.
+# Run from an empty folder, so that only what was installed can be found. Many tests import torch,
+# which is slow without bytecode.
 test-python: package-deep
 	$(PIP) install --quiet --no-compile "$(WHEEL)[test]" "$(DEEP_WHEEL)[test]"
 	folder=$$(mktemp -d) && trap 'rm -rf "$$folder"' EXIT && cd "$$folder" && \
-	  PATH="$(BIN):$$PATH" pytest --quiet "$(CURDIR)/tests/python"
+	  PATH="$(BIN):$$PATH" PYTHONDONTWRITEBYTECODE= pytest --quiet "$(CURDIR)/tests/python"
 
 check: check-format check-python check-tidy check-sanitized
 

@@ -140,7 +140,7 @@ std::optional<EnvironmentRecipe> environment_to_learn(Catalog& catalog, const st
   if (path.extension() == ".map") return catalog.environment(source);
   // A run's or a study's folder may well have an environment's name.
   if ((is_file && !std::filesystem::is_directory(path, error)) || path.has_extension() ||
-      source.empty())
+      source.empty() || source.starts_with('/') || source.starts_with('.'))
     return {};
   try {
     return catalog.environment(source);

@@ -10,7 +10,9 @@ import pytest
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # Other pages show fragments, which need files or names from outside the page.
-WHOLE_PROGRAMS = ["README.md", "docs/questions.md", "docs/horde.md", "docs/logs.md"]
+WHOLE_PROGRAMS = ["README.md"] + [
+    f"docs/{name}.md" for name in "questions horde logs python gymnasium options deep".split()
+]
 
 
 @pytest.mark.parametrize("page", WHOLE_PROGRAMS)

@@ -65,7 +65,7 @@ TEST(HordeFeed, LearnsTheTrueValuesFromSeveralCopies) {
   Horde horde = make_horde(gvfs, rooms->space(), Td{.step_size = 0.02, .trace_decay = 0.8});
   HordeFeed feed(horde, rooms->space());
   Behaviour random(*rooms, 0);
-  Run run(random, *rooms, 0);
+  erelong::Run run(random, *rooms, 0);
   run.on_steps = std::ref(feed);
   run.until(40'000);
   feed.flush();
