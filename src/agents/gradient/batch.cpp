@@ -276,7 +276,9 @@ class BatchAgent final : public RolloutAgent {
     for (std::size_t k = 0; k < start_.size(); ++k) {
       start_[k] = static_cast<float>(share * start_sums_.weights().data[k]);
     }
-    const double fitting = largest_error_ > 0 ? 1 / largest_error_ : 0;
+    // The gradient sums about 1 / (1 − γ) cumulants.
+    const double fitting =
+        largest_error_ > 0 ? std::clamp(10 * (1 - discount_), 0.02, 1.0) / largest_error_ : 0;
     std::vector<double>& parameters = actor_.weights().data;
     estimator_->apply(start_, per_feature(settings_.step_size.value_or(fitting)), parameters);
     for (const double parameter : parameters) sound(parameter);

@@ -63,9 +63,9 @@ Venue maze_venue(Contest& contest) {
           {stride(0.5, 8), stride(0.003, 0.05)},
           240'000,
           8,
-          {{50, {2.68, 0.697}, {0.012, 0.289, 1.16}},
-           {200, {1.6, 0.82}, {0.014, 0.56, 0.33}},
-           {800, {1.61, 0.82}, {0.0141, 0.56, 0.33}}}};
+          {{50, {2.57, 0.487}, {0.0405, 0.654, 0.195}},
+           {100, {2.33, 0.484}, {0.0179, 0.434, 0.385}},
+           {200, {2.03, 1.13}, {0.0165, 0.754, 0.474}}}};
 }
 
 Knob critic_knob() { return {"critic_step_size", 0.05, 1.2}; }
@@ -197,22 +197,22 @@ void show_duels_from_one_start(Contest& contest) {
   Venue venue = rooms_venue();
   venue.name = "rooms from one start";
   venue.arena = Arena(world);
-  venue.race = {0.5, 2e3, 4e5};
+  venue.race = {0.5, 2e3, 6e5};
   venue.seeds = 60;
   contest.heading("A single start state");
   contest.paragraph(fmt::format(
       "Every rollout starts in the corner farthest from the goal, and L = {}.", kLength));
   contest.describe_scale(venue.name, venue.arena);
   // The weight I is tiny by the time that a rollout reaches the goal, so steps must be large.
-  venue.strides = {stride(3, 300), stride(0.05, 5)};
+  venue.strides = {stride(3, 300), stride(0.01, 1)};
   std::vector<Standing> all =
-      run_duel(contest, venue, {kLength, {10, 1.2}, {0.429, 1.11, 0.0701}}, 1);
+      run_duel(contest, venue, {kLength, {16.3, 0.964}, {0.03, 0.95, 0.4}}, 1);
   venue.strides = {stride(0.1, 10), stride(0.01, 1)};
   for (Standing& each :
-       run_duel(contest, venue, {kLength, {1, 0.0915}, {0.0716, 0.0908, 0.284}}, 0))
+       run_duel(contest, venue, {kLength, {0.984, 0.619}, {0.0501, 0.868, 0.16}}, 0))
     all.push_back(std::move(each));
   const Contender at_start = with_gradient_gvf("Algorithm 1 at the start only", {.starts_only = 1},
-                                               stride(3, 9000), {7.8, 0.122, 0.213});
+                                               stride(1, 100), {7.93, 0.333, 0.683});
   all.push_back(contest.race(venue.arena, at_start, venue.race, venue.seeds, venue.effort));
   contest.plot_steps(venue.name, venue.arena, all, 2e5, 16);
   contest.tabulate(all);

@@ -59,17 +59,17 @@ void show_faster_in_rooms(Contest& contest) {
   const Knob critic{"critic_step_size", 0.004, 1};
   const Knob stride{"step_size", 0.03, 0.5};
   const Knob shrinkage{"shrinkage", 0.003, 0.3};
-  const Knob damping{"damping", 1e-4, 0.1};
+  const Knob damping{"damping", 1e-4, 0.3};
   const Knob ridge{"ridge", 0.03, 10};
   const Knob growth{"growth", 0.02, 0.2};
   const Knob rounds{"rounds", 1, 6, true, true};
   const Field field{
-      {kAcLambda, AcLambda{}, {{"step_size", 0.1, 10}, critic, lambda}, {0.635, 0.516, 0.4}},
-      {kAdam, AdamActorCritic{}, {stride, critic, lambda}, {0.164, 0.0673, 0.402}},
+      {kAcLambda, AcLambda{}, {{"step_size", 0.1, 10}, critic, lambda}, {0.74, 0.28, 0.636}},
+      {kAdam, AdamActorCritic{}, {stride, critic, lambda}, {0.101, 0.111, 0.255}},
       {kCounted,
        CountedModel{},
        {stride, shrinkage, damping, growth, rounds},
-       {0.0549, 0.0197, 0.0242, 0.0473, 3}},
+       {0.171, 0.0762, 0.0617, 0.0362, 5}},
       {{kNatural,
         NaturalActorCritic{},
         {stride,
@@ -87,8 +87,8 @@ void show_faster_in_rooms(Contest& contest) {
        {"LSTD on all data",
         CountedLstd{},
         {stride, shrinkage, damping, ridge},
-        {0.1, 0.05, 0.01, 0.3}}}};
-  race_field(contest, Arena(Rooms()), {"rooms", {0.8, 100, 5e4}, {48, 48, 6, 6, 60}, 1000, 200, 40},
+        {0.0433, 0.0308, 0.00134, 0.0443}}}};
+  race_field(contest, Arena(Rooms()), {"rooms", {0.8, 100, 5e4}, {48, 48, 6, 6, 60}, 1000, 100, 30},
              field);
 }
 
@@ -106,7 +106,7 @@ void show_faster_in_maze(Contest& contest) {
         {"shrinkage", 0.001, 0.03},
         {"damping", 1e-5, 1e-3},
         {"levelling", 0.95, 1, false}},
-       {0.05, 0.9, 1000, 0.05, 0.005, 1e-4, 0.99}},
+       {0.035, 0.88, 500, 0.02, 0.002, 3e-5, 0.98}},
       {kCounted,
        CountedModel{},
        {{"step_size", 0.08, 0.6}, {"shrinkage", 0.01, 0.2}, {"damping", 1e-4, 0.03}},
@@ -114,12 +114,12 @@ void show_faster_in_maze(Contest& contest) {
       {{kAdam,
         AdamActorCritic{},
         {{"step_size", 0.01, 0.3}, critic, lambda},
-        {0.051, 0.0086, 0.97}},
+        {0.0333, 0.023, 0.973}},
        {kAdaptive,
         AdaptiveActorCritic{},
         {{"step_size", 0.2, 3}, {"critic_patience", 3, 300}, lambda, {"damping", 1e-4, 1}},
-        {0.6, 50, 0.94, 0.01}}}};
-  race_field(contest, contest.maze(), {"maze", {0.5, 1e4, 5e5}, {24, 24, 3, 5, 16}, 120, 30, 8},
+        {0.948, 217, 0.985, 0.44}}}};
+  race_field(contest, contest.maze(), {"maze", {0.5, 1e4, 5e5}, {24, 24, 3, 5, 16}, 120, 24, 8},
              field);
 }
 
