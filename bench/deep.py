@@ -91,7 +91,7 @@ def training(steps: int, with_morl: bool, **settings: Any) -> list[float]:
 
 
 def deciding(decisions: int) -> list[float]:
-    """Both decide in states that random actions reach. Only erelong's time depends on the weights."""
+    """Both decide in states that random actions reach. Only our time depends on the weights."""
     agent = el.train("dynamic-sf", "reacher", 500, depth=DEPTH, beam=BEAM).agent
     space, task = agent.space, agent.space.test_tasks[0]
     xs = np.array(el.make("reacher").sample(max(decisions, WARMUP)).xs)

@@ -28,8 +28,10 @@ nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
   src/signals.cpp
   src/space.cpp
   src/successor.cpp
+  src/sweep.cpp
   src/training.cpp
   src/turns.cpp
+  src/workers.cpp
 )
 # nanobind's own sources are not held to our warnings.
 get_target_property(nanobind_library _core LINK_LIBRARIES)

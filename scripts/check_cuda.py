@@ -46,9 +46,8 @@ def main(device: str = "cuda") -> int:
             times.append((time.perf_counter() - start) / TIMED_STEPS * 1e6)
         gap = np.abs(answers[1] - answers[0]).max() / np.abs(answers[0]).max()
         sound &= bool(gap <= TOLERANCE)
-        print(
-            f"| {agent} on {name} {world | settings} | {gap:.0e} | {times[0]:.0f} | {times[1]:.0f} |"
-        )
+        job = f"{agent} on {name} {world | settings}"
+        print(f"| {job} | {gap:.0e} | {times[0]:.0f} | {times[1]:.0f} |")
     return 0 if sound else 1
 
 

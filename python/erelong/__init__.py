@@ -9,6 +9,7 @@ from erelong._core import __version__ as __version__
 from erelong.errors import *  # noqa: F403
 from erelong.logs import *  # noqa: F403
 from erelong.results import *  # noqa: F403
+from erelong.sweeps import *  # noqa: F403
 
 
 def register() -> None:

@@ -27,6 +27,7 @@ void bind_gradient(nb::module_& module);
 void bind_option_planning(nb::module_& module);
 void bind_successor(nb::module_& module);
 void bind_catalog(nb::module_& module);
+void bind_sweep(nb::module_& module);
 void bind_command(nb::module_& module);
 
 /// A Signal, a number, an array of numbers, or the text of a Signal.

@@ -9,9 +9,11 @@
 #include <atomic>
 #include <optional>
 
+#include "cli/remote_study.h"
 #include "gymnasium.h"
 #include "studies/deep/entries.h"
 #include "threads.h"
+#include "workers.h"
 
 namespace erelong::python {
 namespace {
@@ -19,18 +21,6 @@ namespace {
 using namespace nb::literals;
 
 std::atomic<bool> deep_loaded = false;
-
-/// Calls a function of a module of ours. Its InputError becomes the native one, for which the
-/// command exits with status 2.
-template <class... Arguments>
-nb::object call_ours(const char* module, const char* function, const Arguments&... arguments) {
-  try {
-    return nb::module_::import_(module).attr(function)(arguments...);
-  } catch (const nb::python_error& error) {
-    if (!error.matches(nb::module_::import_("erelong.errors").attr("InputError"))) throw;
-    throw InputError(nb::str(error.value()).c_str());
-  }
-}
 
 /// The recipe of a Gymnasium id. Its settings are all text, so that a checkpoint can hold them.
 struct GymnasiumId {
@@ -98,14 +88,19 @@ Typed<nb::detail::const_name("dict[str, dict[str, typing.Any]]")> list_catalog(b
 
 Typed<nb::detail::const_name("erelong.results.Findings")> reproduce(
     std::string_view name, bool quick, std::uint64_t seed,
-    const std::optional<std::filesystem::path>& out, int threads, const nb::kwargs& settings) {
+    const std::optional<std::filesystem::path>& out, int threads, nb::handle scheduler,
+    const nb::kwargs& settings) {
   if (threads < 0) throw InputError("threads must not be negative");
   const StudyRecipe study = with_settings(python_catalog().study(name), settings);
   const Laboratory laboratory{quick, seed, threads,
                               [](std::string_view, int, int) { check_interrupt(); }};
   // A folder that cannot be made should not be found out after the work.
   if (out) nb::module_::import_("os").attr("makedirs")(*out, "exist_ok"_a = true);
-  const Findings findings = without_gil([&] { return study.make(laboratory); });
+  std::optional<cli::Workers> cluster;
+  if (!scheduler.is_none()) cluster = dask_workers(scheduler);
+  const Findings findings = without_gil([&] {
+    return cluster ? cli::make_remotely(study, laboratory, *cluster) : study.make(laboratory);
+  });
   if (out) write_findings(*out, study, laboratory, findings);
   nb::list claims;
   for (const Claim& each : findings.claims) {
@@ -116,16 +111,16 @@ Typed<nb::detail::const_name("erelong.results.Findings")> reproduce(
 
 }  // namespace
 
-Catalog python_catalog(std::vector<std::string> named) {
+Catalog python_catalog(std::vector<std::string> named, bool trusted) {
   Catalog built = Catalog::built_in();
-  built.extend = [named = std::move(named), has_deep = false](
+  built.extend = [named = std::move(named), trusted, has_deep = false](
                      Catalog& catalog, Catalog::Shelf shelf, std::string_view name) mutable {
     const nb::gil_scoped_acquire interpreter;
     const nb::object decode = nb::module_::import_("os").attr("fsdecode");
     const nb::object word = decode(nb::bytes(name.data(), name.size()));
     if (shelf == Catalog::Shelf::environments &&
         nb::cast<bool>(call_ours("erelong._catalog", "is_gymnasium_id", word))) {
-      const bool is_named = std::ranges::count(named, name) > 0;
+      const bool is_named = trusted || std::ranges::count(named, name) > 0;
       call_ours("erelong._catalog", "find_gymnasium_id", word, is_named);
       catalog.environments.emplace_back(name, kGymnasiumHelp, GymnasiumId{std::string(name)});
     } else if (!has_deep && (shelf != Catalog::Shelf::environments || is_deep_environment(word))) {
@@ -165,9 +160,10 @@ void bind_catalog(nb::module_& module) {
       "its default \"settings\". `deep` includes those of erelong-deep, which imports torch.");
   module.def(
       "reproduce", &reproduce, "study"_a, nb::kw_only(), "quick"_a = false, "seed"_a = 0,
-      "out"_a = nb::none(), "threads"_a = 0, "settings"_a,
+      "out"_a = nb::none(), "threads"_a = 0, "scheduler"_a = nb::none(), "settings"_a,
       "Runs a study, and returns its figures and claims. Its page and plots go to the folder "
-      "`out`. `threads=0` uses every core.");
+      "`out`. `threads=0` uses every core. `scheduler` is a Dask client, or a scheduler's "
+      "address.");
 }
 
 }  // namespace erelong::python

@@ -1,7 +1,6 @@
-#include "erelong/cli/command.h"
-
 #include "bind.h"
 #include "catalog.h"
+#include "workers.h"
 
 namespace erelong::python {
 
@@ -17,7 +16,7 @@ void bind_command(nb::module_& module) {
           words.emplace_back(bytes.c_str(), bytes.size());
         }
         const nb::gil_scoped_release released;
-        return run_command(words, python_catalog(words));
+        return cli::run_hosted(words, python_catalog(words), python_host());
       },
       nb::arg("arguments"), nb::sig("def main(arguments: list[str]) -> int"),
       "Runs the `erelong` command on these arguments, and returns its exit status.");

@@ -26,6 +26,7 @@ void bind_all(nb::module_& module) {
   bind_option_planning(module);
   bind_successor(module);
   bind_catalog(module);
+  bind_sweep(module);
   bind_command(module);
 }
 

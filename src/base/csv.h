@@ -1,5 +1,8 @@
 #pragma once
 
+#include <fmt/format.h>
+
+#include <cmath>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,6 +15,11 @@ inline std::string csv_cell(std::string_view text) {
   std::string cell = "\"";
   for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
   return cell + '"';
+}
+
+/// The fewest digits that read back exactly; an empty cell for NaN.
+inline std::string csv_number(double number) {
+  return std::isnan(number) ? "" : fmt::to_string(number);
 }
 
 /// A list as one option's text.

@@ -27,16 +27,17 @@ std::string flag_of(const Option& option) {
 /// The command line, as CLI11 parses it. Values stay text until an Option checks them.
 class Parser {
  public:
-  explicit Parser(Catalog catalog)
+  Parser(Catalog catalog, const cli::Host& host)
       : app_("Learns answers to questions about the future, online, and acts on them.", "erelong"),
-        catalog_(std::move(catalog)) {
+        catalog_(std::move(catalog)),
+        host_(&host) {
     app_.set_version_flag("--version", "erelong " + std::string(version()));
     app_.require_subcommand(0, 1);
     // We name unknown words ourselves, to offer near ones.
     app_.allow_extras();
-    for (const auto make :
-         {cli::learn_verb, cli::predict_verb, cli::solve_verb, cli::train_verb, cli::eval_verb,
-          cli::reproduce_verb, cli::inspect_verb, cli::list_verb, cli::bench_verb}) {
+    for (const auto make : {cli::learn_verb, cli::predict_verb, cli::solve_verb, cli::train_verb,
+                            cli::eval_verb, cli::reproduce_verb, cli::sweep_verb, cli::inspect_verb,
+                            cli::list_verb, cli::bench_verb}) {
       add(*verbs_.emplace_back(make()));
     }
   }
@@ -68,7 +69,8 @@ class Parser {
                      .json = given.count("--json") > 0,
                      .config = config_,
                      .catalog = catalog_,
-                     .given = settings.given()});
+                     .given = settings.given(),
+                     .host = host_});
   }
 
  private:
@@ -146,6 +148,7 @@ class Parser {
 
   CLI::App app_;
   Catalog catalog_;
+  const cli::Host* host_;
   std::vector<std::unique_ptr<Verb>> verbs_;
   std::vector<std::string> names_;
   std::string config_;
@@ -161,10 +164,10 @@ int status_of(const std::exception& error) {
   return dynamic_cast<const InputError*>(&error) != nullptr ? cli::kBadInput : cli::kFailure;
 }
 
-int run_with(Catalog catalog, const std::vector<std::string>& arguments, std::ostream& out,
-             std::ostream& err) {
+int run_with(Catalog catalog, const cli::Host& host, const std::vector<std::string>& arguments,
+             std::ostream& out, std::ostream& err) {
   try {
-    const int status = Parser(std::move(catalog)).run(arguments, out, err);
+    const int status = Parser(std::move(catalog), host).run(arguments, out, err);
     if (!out.flush()) throw Error("cannot write to standard output");
     return status;
   } catch (const std::exception& error) {
@@ -176,11 +179,15 @@ int run_with(Catalog catalog, const std::vector<std::string>& arguments, std::os
 }  // namespace
 
 int run_command(const std::vector<std::string>& arguments, std::ostream& out, std::ostream& err) {
-  return run_with(Catalog::built_in(), arguments, out, err);
+  return run_with(Catalog::built_in(), {}, arguments, out, err);
 }
 
 int run_command(const std::vector<std::string>& arguments, Catalog catalog) {
-  return run_with(std::move(catalog), arguments, std::cout, std::cerr);
+  return cli::run_hosted(arguments, std::move(catalog), {});
+}
+
+int cli::run_hosted(const std::vector<std::string>& arguments, Catalog catalog, const Host& host) {
+  return run_with(std::move(catalog), host, arguments, std::cout, std::cerr);
 }
 
 int run_command(const std::vector<std::string>& arguments) {

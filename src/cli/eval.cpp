@@ -49,7 +49,7 @@ class Eval final : public Verb {
              {.low = 1, .high = 1e7},
              "the rewards that an agent with learned features is shown of the task"},
             seed_option(seed_),
-            threads_option(threads_)};
+            one_thread_option(threads_)};
   }
   void prepare(Catalog& catalog) override {
     checkpoint_ = Checkpoint::load(checkpoint_in(folder_));

@@ -1,12 +1,14 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <utility>
 
 #include "cli/forecast_job.h"
 #include "cli/learn_environment.h"
 #include "cli/plant.h"
 #include "cli/progress.h"
 #include "cli/stop_signals.h"
+#include "cli/summary.h"
 #include "cli/verb.h"
 #include "erelong/base/error.h"
 
@@ -14,7 +16,7 @@ namespace erelong::cli {
 namespace {
 
 /// The verbs `learn` and `predict`.
-class Forecasting final : public Verb {
+class Forecasting final : public JobVerb {
  public:
   explicit Forecasting(bool learning) : settings_{.learning = learning} {}
 
@@ -112,6 +114,34 @@ class Forecasting final : public Verb {
     return job.forecaster().diverged().empty() ? kSuccess : kDiverged;
   }
 
+  Outcome measure(const Context& context, const Check& check) override {
+    if (environment_) return measure_environment(context, check, settings_, rule_, *environment_);
+    ForecastJob job(settings_, context.out);
+    job.open(settings_.open_log(), [&] {
+      check();
+      return false;
+    });
+    // Logs differ in length, and all share these rows.
+    constexpr std::int64_t kFirstPoint = 256;
+    Outcome outcome;
+    for (std::int64_t next = kFirstPoint; job.step() != nullptr;) {
+      if (job.rows() < next) continue;
+      outcome.at.push_back(static_cast<double>(std::exchange(next, 2 * next)));
+      for (const Metric& ratio : mean_ratios(job.forecaster().scores())) {
+        outcome.curves[ratio.name].push_back(ratio.value);
+      }
+    }
+    job.finish();
+    outcome.figures = mean_ratios(job.forecaster().scores());
+    outcome.figures.insert(
+        outcome.figures.end(),
+        {{"rows", static_cast<double>(job.rows())},
+         {"signals", static_cast<double>(job.forecaster().columns().signals.size())},
+         {"alarms", static_cast<double>(job.forecaster().surprise().alarm_count())}});
+    note_diverged(outcome, job.forecaster().diverged());
+    return outcome;
+  }
+
  private:
   ForecastSettings settings_;
   std::string rule_;
@@ -120,7 +150,8 @@ class Forecasting final : public Verb {
 
 }  // namespace
 
-std::unique_ptr<Verb> learn_verb() { return std::make_unique<Forecasting>(true); }
+std::unique_ptr<JobVerb> learn_job() { return std::make_unique<Forecasting>(true); }
+std::unique_ptr<Verb> learn_verb() { return learn_job(); }
 std::unique_ptr<Verb> predict_verb() { return std::make_unique<Forecasting>(false); }
 
 }  // namespace erelong::cli

@@ -75,6 +75,14 @@ void HordeCheck::record() {
   }
 }
 
+double HordeCheck::relative_error() const {
+  double sum = 0;
+  for (std::size_t gvf = 0; gvf < errors_.size(); ++gvf) {
+    sum += errors_[gvf] / (sizes_[gvf] > 0 ? sizes_[gvf] : 1);
+  }
+  return errors_.empty() ? std::nan("") : sum / static_cast<double>(errors_.size());
+}
+
 void HordeCheck::add_to(Report& report) const {
   Report::Table table{{"question", "rule", "mean_prediction"}};
   if (!exact_.empty()) table.columns = {"question", "rule", "rms_error", "rms_exact_answer"};

@@ -24,6 +24,8 @@ class HordeCheck {
   void record();
 
   /// These show what was last recorded.
+  /// Each answer's error over its size, averaged; NaN where there are no exact answers.
+  [[nodiscard]] double relative_error() const;
   void add_to(Report& report) const;
   [[nodiscard]] std::vector<document::Block> page() const;
 

@@ -7,6 +7,7 @@
 #include <chrono>
 #include <csignal>
 #include <filesystem>
+#include <numeric>
 
 #include "cli/environment_questions.h"
 #include "cli/horde_check.h"
@@ -23,6 +24,9 @@
 
 namespace erelong::cli {
 namespace {
+
+/// The steps between looks at the clock and the signals.
+constexpr std::int64_t kStride = 256;
 
 void refuse_log_settings(const Context& context) {
   constexpr std::array<std::string_view, 10> kShared{"horizons",   "out",    "report", "save",
@@ -88,6 +92,26 @@ struct HordeRun {
     check.carry(fields.under("check"));
   }
 
+  /// Lets the Horde learn the run's steps, with its predictions going to `out`.
+  void feed(PredictionsFile& out) {
+    out.open(horde.plan().column_names());
+    run.on_steps = [this, &out](std::span<const Step> steps) {
+      for (const Step& step : steps) {
+        const std::span<const float> predictions = horde.learn(step.transition);
+        check.count(step.transition.x, predictions);
+        out.write_row(predictions);
+      }
+    };
+  }
+
+  void write(PredictionsFile& out, const Destination& model, const Destination& page) {
+    if (model) save(model.path());
+    out.commit();
+    if (!page) return;
+    write_whole(page.path(),
+                document::to_html("Answers learned on " + recipe.name(), check.page()));
+  }
+
   /// It opens as a plain Horde too.
   void save(const std::string& path) {
     Checkpoint checkpoint{std::string(Horde::kKind)};
@@ -109,7 +133,6 @@ struct HordeRun {
 void take_steps(HordeRun& job, const ForecastSettings& settings, const Destination& model,
                 PredictionsFile& out, Progress& progress) {
   using Clock = std::chrono::steady_clock;
-  constexpr std::int64_t kStride = 256;
   const std::int64_t first = job.run.steps();
   const std::int64_t last = first + settings.steps;
   std::int64_t measure_at = first;
@@ -163,23 +186,12 @@ int learn_environment(const Context& context, const ForecastSettings& settings,
   if (!settings.model.empty()) saved = load_horde_run(context, settings, rule, environment);
   HordeRun job(environment, settings, rule, saved);
 
-  out.open(job.horde.plan().column_names());
-  job.run.on_steps = [&](std::span<const Step> steps) {
-    for (const Step& step : steps) {
-      const std::span<const float> predictions = job.horde.learn(step.transition);
-      job.check.count(step.transition.x, predictions);
-      out.write_row(predictions);
-    }
-  };
+  job.feed(out);
   Progress progress(context.err, settings.out != "-");
   take_steps(job, settings, model, out, progress);
   progress.clear();
   job.check.record();
-  if (model) job.save(model.path());
-  out.commit();
-  if (page)
-    write_whole(page.path(),
-                document::to_html("Answers learned on " + environment.name(), job.check.page()));
+  job.write(out, model, page);
 
   Report report;
   report.add("environment", environment.name());
@@ -191,6 +203,33 @@ int learn_environment(const Context& context, const ForecastSettings& settings,
   if (StopSignals::received() != SIGPIPE)
     report.print(settings.out == "-" ? context.err : context.out, context.json);
   return job.horde.diverged().empty() ? kSuccess : kDiverged;
+}
+
+Outcome measure_environment(const Context& context, const Check& check,
+                            const ForecastSettings& settings, const std::string& rule,
+                            const EnvironmentRecipe& environment) {
+  refuse_log_settings(context);
+  PredictionsFile out(settings.out, context.out);
+  HordeRun job(environment, settings, rule, {});
+  job.feed(out);
+  Outcome outcome;
+  std::vector<double>& errors = outcome.curves["error"];
+  for (std::int64_t point = 1; point <= kCurvePoints; ++point) {
+    const std::int64_t last = (settings.steps * point + kCurvePoints - 1) / kCurvePoints;
+    for (; job.run.steps() < last; check())
+      job.run.until(std::min(last, job.run.steps() + kStride));
+    job.check.record();
+    outcome.at.push_back(static_cast<double>(last));
+    errors.push_back(job.check.relative_error());
+  }
+  job.write(out, Destination({"the model", settings.save}),
+            Destination({"the report", settings.report}));
+  outcome.figures = {
+      {"error", errors.back()},
+      {"mean_error", std::accumulate(errors.begin(), errors.end(), 0.0) / kCurvePoints},
+      {"episodes", static_cast<double>(job.run.episodes())}};
+  note_diverged(outcome, job.horde.diverged());
+  return outcome;
 }
 
 }  // namespace erelong::cli

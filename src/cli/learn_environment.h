@@ -16,5 +16,9 @@ std::optional<EnvironmentRecipe> environment_to_learn(Catalog& catalog, const st
 /// exit status.
 int learn_environment(const Context& context, const ForecastSettings& settings,
                       const std::string& rule, EnvironmentRecipe environment);
+/// The same as a run of a sweep.
+Outcome measure_environment(const Context& context, const Check& check,
+                            const ForecastSettings& settings, const std::string& rule,
+                            const EnvironmentRecipe& environment);
 
 }  // namespace erelong::cli

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "cli/progress.h"
+#include "cli/remote_study.h"
 #include "cli/verb.h"
 #include "studies/files.h"
 
@@ -22,6 +23,7 @@ class Reproduce final : public Verb {
   }
   Options options() override {
     return {{"out", &out_, {}, "a folder for the page and the plots; runs/STUDY without it"},
+            scheduler_option(scheduler_),
             seed_option(seed_),
             threads_option(laboratory_.threads)};
   }
@@ -46,7 +48,10 @@ class Reproduce final : public Verb {
       if (done == count) progress.restart();
     };
     const auto start = std::chrono::steady_clock::now();
-    const Findings findings = study_->make(laboratory_);
+    const Findings findings =
+        scheduler_.empty()
+            ? study_->make(laboratory_)
+            : make_remotely(*study_, laboratory_, cluster_workers(*context.host, scheduler_));
     const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - start;
     progress.clear();
 
@@ -82,6 +87,7 @@ class Reproduce final : public Verb {
   std::optional<StudyRecipe> study_;
   Laboratory laboratory_;
   std::string out_;
+  std::string scheduler_;
   int seed_ = 0;
 };
 

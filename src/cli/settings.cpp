@@ -1,44 +1,13 @@
 #include "cli/settings.h"
 
-#define TOML_ENABLE_FORMATTERS 0
-#include <toml++/toml.h>
-
 #include <algorithm>
-#include <array>
 
 #include "base/csv.h"
+#include "cli/config_text.h"
 #include "erelong/base/error.h"
-#include "erelong/logs/source.h"
 
 namespace erelong::cli {
 namespace {
-
-std::string read_small_file(const std::string& path) {
-  constexpr std::size_t kMostBytes = std::size_t{1} << 20;
-  const LogSource source = LogSource::file(path);
-  std::string text;
-  std::array<char, 4096> chunk{};
-  while (const std::size_t count = source.read(chunk)) {
-    text.append(chunk.data(), count);
-    if (text.size() > kMostBytes) throw InputError(path + " is over 1 MiB; is it a TOML file?");
-  }
-  return text;
-}
-
-std::string located(const std::string& path, const toml::source_region& at, std::string_view what) {
-  return path + ": line " + std::to_string(at.begin.line) + ": " + std::string(what);
-}
-
-std::string scalar_text(const toml::node& node) {
-  if (const auto* text = node.as_string()) return text->get();
-  if (const auto* whole = node.as_integer()) return std::to_string(whole->get());
-  if (const auto* flag = node.as_boolean()) return flag->get() ? "1" : "0";
-  if (const auto* real = node.as_floating_point()) {
-    double number = real->get();
-    return to_string(Option{.name = {}, .field = &number, .range = {}, .help = {}});
-  }
-  throw InputError("a setting must be a text, a number, true, false or a list of those");
-}
 
 /// The key as the verb's options spell it.
 std::string option_name(const Verb& verb, std::string key) {
@@ -54,21 +23,11 @@ std::vector<std::string>* list_named(Verb& verb, const std::string& key) {
   return nullptr;
 }
 
-bool has_option(const Options& options, std::string_view name) {
-  return std::ranges::find(options, name, &Option::name) != options.end();
-}
-
 bool parse_switch(const std::string& key, const std::string& value) {
   if (value != "1" && value != "0" && value != "true" && value != "false") {
     throw InputError(key + " is \"" + value + "\"; it must be true or false");
   }
   return value == "1" || value == "true";
-}
-
-void set_in(const Section& section, const std::string& key, const std::string& value) {
-  if (key != "name") return set_option(section.name, section.options, key, value);
-  if (value == section.name) return;
-  throw InputError("these settings are for " + value + ", not for " + section.name);
 }
 
 /// Applies the tables of a TOML file.
@@ -102,10 +61,9 @@ class ConfigReader {
 
  private:
   void set(const std::string& key, const toml::node& node) const {
-    if (!node.is_array()) return settings_->set(key, {scalar_text(node)});
-    std::vector<std::string> items;
-    for (const toml::node& item : *node.as_array()) items.push_back(scalar_text(item));
-    settings_->set(key, list_named(*verb_, key) != nullptr ? items : std::vector{csv_list(items)});
+    const std::vector<std::string> items = texts_of(node);
+    const bool is_one_text = node.is_array() && list_named(*verb_, key) == nullptr;
+    settings_->set(key, is_one_text ? std::vector{csv_list(items)} : items);
   }
 
   Settings* settings_;
@@ -121,6 +79,7 @@ void Settings::set(std::string key, const std::vector<std::string>& values) {
     return;
   }
   key = option_name(*verb_, std::move(key));
+  if (values.empty() || (!find(key) && verb_->take(key, values))) return;
   for (const std::string& value : values) given_.insert(set_one(key, value));
 }
 
@@ -130,33 +89,54 @@ std::string Settings::set_one(const std::string& key, const std::string& value) 
     *flag.field = parse_switch(key, value);
     return key;
   }
-  const std::vector<Section> sections = verb_->sections();
-  Options known = verb_->options();
-  std::vector<std::string> meanings;
-  for (const Section& section : has_option(known, key) ? std::vector<Section>() : sections) {
+  for (const Section& section : verb_->sections()) {
+    if (key != std::string(section.key) + ".name") continue;
+    if (value == section.name) return key;
+    throw InputError("these settings are for " + value + ", not for " + section.name);
+  }
+  const std::optional<Setting> setting = find(key);
+  if (!setting) refuse(key);
+  setting->set(value);
+  return setting->key;
+}
+
+std::optional<Setting> Settings::find(const std::string& key) const {
+  for (const Option& option : verb_->options()) {
+    if (option.name == key) return Setting{key, std::string(verb_->name()), option};
+  }
+  std::vector<Setting> meanings;
+  for (const Section& section : verb_->sections()) {
     const std::string prefix = std::string(section.key) + ".";
-    if (key.starts_with(prefix)) {
-      set_in(section, key.substr(prefix.size()), value);
-      return key;
+    const std::string name = key.substr(key.starts_with(prefix) ? prefix.size() : 0);
+    const auto option = std::ranges::find(section.options, name, &Option::name);
+    if (option != section.options.end()) meanings.push_back({prefix + name, section.name, *option});
+  }
+  if (meanings.empty()) return {};
+  if (meanings.size() == 1) return meanings.front();
+  throw InputError(key + " is ambiguous; write " + meanings.front().key + " or " +
+                   meanings.back().key);
+}
+
+void Settings::refuse(const std::string& key, const Options& more) const {
+  std::string owner(verb_->name());
+  std::string name = key;
+  Options known = verb_->options();
+  known.insert(known.end(), more.begin(), more.end());
+  for (const Section& section : verb_->sections()) {
+    if (key.starts_with(std::string(section.key) + ".")) {
+      owner = section.name;
+      name = key.substr(section.key.size() + 1);
+      known = section.options;
+      break;
     }
-    if (has_option(section.options, key)) meanings.push_back(prefix + key);
     known.insert(known.end(), section.options.begin(), section.options.end());
   }
-  if (meanings.size() == 1) return set_one(meanings.front(), value);
-  if (!meanings.empty()) {
-    throw InputError(key + " is ambiguous; write " + meanings.front() + " or " + meanings.back());
-  }
-  set_option(verb_->name(), known, key, value);
-  return key;
+  set_option(owner, known, name, "");
+  throw InputError(key + " is not a setting here");
 }
 
 void Settings::read(const std::string& path, const std::vector<std::string>& verbs) {
-  toml::table file;
-  try {
-    file = toml::parse(read_small_file(path));
-  } catch (const toml::parse_error& error) {
-    throw InputError(located(path, error.source(), error.description()));
-  }
+  const toml::table file = parse_toml(read_small_file(path), path);
   const ConfigReader reader(*this, *verb_, path);
   reader.apply(file, "", verbs);
   if (const toml::table* own = file[verb_->name()].as_table()) reader.apply(*own, "", {});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -7,6 +8,16 @@
 #include "cli/verb.h"
 
 namespace erelong::cli {
+
+/// An option of a verb, or of one of its sections.
+struct Setting {
+  /// With its section and a dot before it, if it has one.
+  std::string key;
+  std::string owner;
+  Option option;
+
+  void set(std::string_view text) const { set_option(owner, {&option, 1}, option.name, text); }
+};
 
 /// Sets a verb's options by name, and remembers which.
 class Settings {
@@ -18,6 +29,11 @@ class Settings {
   /// values replace those of a list; any other option takes the last. Throws InputError, with near
   /// names for an unknown key.
   void set(std::string key, const std::vector<std::string>& values);
+
+  /// The option that a key names. Throws InputError when it names two.
+  [[nodiscard]] std::optional<Setting> find(const std::string& key) const;
+  /// Throws InputError for a key that names none, with near names among them and `more`.
+  [[noreturn]] void refuse(const std::string& key, const Options& more = {}) const;
 
   /// Sets the keys at the top of a TOML file, and then those in the table named after the verb. The
   /// tables of the other `verbs`, and of sections that this verb lacks, are left alone.

@@ -174,6 +174,18 @@ void add_summary(Report& report, const Forecaster& forecaster, bool json,
   add_diverged(report, forecaster.diverged());
 }
 
+std::vector<Metric> mean_ratios(const std::vector<Score>& scores) {
+  return {{"mean_ratio", mean_ratio(scores, &Score::ratio)},
+          {"mean_baseline_ratio", mean_ratio(scores, &Score::baseline_ratio)}};
+}
+
+void note_diverged(Outcome& outcome, const std::vector<Divergence>& diverged) {
+  if (diverged.empty()) return;
+  outcome.status = Outcome::Status::diverged;
+  outcome.reason =
+      fmt::format("\"{}\" diverged at step {}", diverged.front().gvf, diverged.front().step);
+}
+
 void add_diverged(Report& report, const std::vector<Divergence>& diverged) {
   Report::Table table{{"question", "step"}};
   for (const auto& [gvf, step] : diverged) table.rows.push_back({gvf, step});

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "cli/outcome.h"
 #include "cli/report.h"
 #include "erelong/logs/forecaster.h"
 #include "erelong/logs/reader.h"
@@ -14,5 +15,9 @@ void add_description(Report& report, const LogDescription& description);
 void add_summary(Report& report, const Forecaster& forecaster, bool json,
                  const std::string& hindrance = "");
 void add_diverged(Report& report, const std::vector<Divergence>& diverged);
+void note_diverged(Outcome& outcome, const std::vector<Divergence>& diverged);
+
+/// The mean error over that of persistence, and over that of the moving averages.
+std::vector<Metric> mean_ratios(const std::vector<Score>& scores);
 
 }  // namespace erelong::cli

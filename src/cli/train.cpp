@@ -1,11 +1,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <chrono>
 #include <cmath>
 #include <csignal>
 #include <filesystem>
+#include <limits>
 #include <optional>
 
 #include "cli/progress.h"
@@ -17,7 +19,54 @@
 namespace erelong::cli {
 namespace {
 
-class Train final : public Verb {
+/// Means over the episodes that ended in some rows of a history.
+class EpisodeMeans {
+ public:
+  /// As in a History, after its step and its count of episodes.
+  static constexpr std::array<const char*, 3> kNames{"return", "discounted_return", "length"};
+
+  void add(std::span<const double> row) {
+    if (row[1] == 0) return;
+    episodes_ += row[1];
+    for (std::size_t i = 0; i < sums_.size(); ++i) sums_[i] += row[1] * row[2 + i];
+  }
+  [[nodiscard]] double episodes() const { return episodes_; }
+  [[nodiscard]] double mean(std::size_t i) const {
+    return episodes_ > 0 ? sums_[i] / episodes_ : std::numeric_limits<double>::quiet_NaN();
+  }
+
+ private:
+  double episodes_ = 0;
+  std::array<double, kNames.size()> sums_{};
+};
+
+Outcome measured(const Training& training) {
+  const Matrix<double> rows = training.history().rows;
+  const auto steps = static_cast<double>(training.planned_steps());
+  std::vector<EpisodeMeans> bins(kCurvePoints);
+  EpisodeMeans all;
+  EpisodeMeans last;
+  for (std::size_t row = rows.rows; row-- > 0;) {
+    const double step = std::min(rows(row, 0), steps);
+    bins.at(static_cast<std::size_t>(std::ceil(step * kCurvePoints / steps)) - 1)
+        .add(rows.row(row));
+    all.add(rows.row(row));
+    if (10 * step > 9 * steps || last.episodes() == 0) last.add(rows.row(row));
+  }
+  Outcome outcome;
+  for (int bin = 1; bin <= kCurvePoints; ++bin) outcome.at.push_back(steps * bin / kCurvePoints);
+  for (std::size_t i = 0; i < EpisodeMeans::kNames.size(); ++i) {
+    const std::string name = EpisodeMeans::kNames[i];
+    outcome.figures.insert(outcome.figures.end(),
+                           {{name, last.mean(i)}, {"mean_" + name, all.mean(i)}});
+    for (const EpisodeMeans& bin : bins) outcome.curves[name].push_back(bin.mean(i));
+  }
+  outcome.figures.push_back({"episodes", all.episodes()});
+  for (const Metric& metric : training.agent().agent->metrics()) outcome.figures.push_back(metric);
+  return outcome;
+}
+
+class Train final : public JobVerb {
  public:
   [[nodiscard]] std::string_view name() const override { return "train"; }
   [[nodiscard]] std::string_view help() const override {
@@ -41,7 +90,7 @@ class Train final : public Verb {
             {"save_every", &save_every_, kNotNegative,
              "the seconds between checkpoints; 0 waits for the end"},
             seed_option(seed_),
-            threads_option(threads_)};
+            one_thread_option(threads_)};
   }
   std::vector<Switch> switches() override {
     return {{"resume", &resume_, "go on from the folder's checkpoint"}};
@@ -56,15 +105,14 @@ class Train final : public Verb {
   }
 
   int run(const Context& context) override {
-    if (steps_ != std::floor(steps_)) throw InputError("train.steps must be a whole number");
+    const std::int64_t steps = whole_steps();
     if (out_.empty()) out_ = usual_folder();
     const RunFolder folder(out_);
     Training training =
         resume_ ? resumed(context, folder) : Training(*agent_, *environment_, copies_, seed_);
     if (!resume_) folder.create();
-    const std::int64_t total = resume_ && !context.given.contains("steps")
-                                   ? training.planned_steps()
-                                   : static_cast<std::int64_t>(steps_);
+    const std::int64_t total =
+        resume_ && !context.given.contains("steps") ? training.planned_steps() : steps;
 
     const StopSignals signals;
     const std::int64_t first = training.run().steps();
@@ -74,14 +122,31 @@ class Train final : public Verb {
                std::round(static_cast<double>(training.run().steps() - first) / seconds));
     if (StopSignals::received() != 0) report.add("stopped", "by a signal; go on with --resume");
     const bool diverged = training.agent().agent->diverged();
-    if (diverged)
-      report.add("diverged", "its numbers were no longer finite; try a smaller step size");
+    if (diverged) report.add("diverged", kDivergedAdvice);
     if (StopSignals::received() != SIGPIPE) report.print(context.out, context.json);
     return diverged ? kDiverged : kSuccess;
   }
 
+  Outcome measure(const Context& /*context*/, const Check& check) override {
+    Training training(*agent_, *environment_, copies_, seed_);
+    training.until(whole_steps(), [&] {
+      check();
+      return false;
+    });
+    if (!out_.empty()) RunFolder(out_).write(training);
+    if (training.agent().agent->diverged()) return {Outcome::Status::diverged, kDivergedAdvice};
+    return measured(training);
+  }
+
  private:
   using Clock = std::chrono::steady_clock;
+  static constexpr const char* kDivergedAdvice =
+      "its numbers were no longer finite; try a smaller step size";
+
+  [[nodiscard]] std::int64_t whole_steps() const {
+    if (steps_ != std::floor(steps_)) throw InputError("train.steps must be a whole number");
+    return static_cast<std::int64_t>(steps_);
+  }
 
   static double seconds_since(Clock::time_point start) {
     return std::chrono::duration<double>(Clock::now() - start).count();
@@ -166,6 +231,7 @@ class Train final : public Verb {
 
 }  // namespace
 
-std::unique_ptr<Verb> train_verb() { return std::make_unique<Train>(); }
+std::unique_ptr<JobVerb> train_job() { return std::make_unique<Train>(); }
+std::unique_ptr<Verb> train_verb() { return train_job(); }
 
 }  // namespace erelong::cli

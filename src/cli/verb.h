@@ -7,7 +7,9 @@
 #include <string_view>
 #include <vector>
 
+#include "cli/outcome.h"
 #include "cli/report.h"
+#include "cli/workers.h"
 #include "erelong/base/options.h"
 #include "erelong/studies/catalog.h"
 
@@ -24,10 +26,12 @@ struct Context {
   std::ostream& err;
   bool json = false;
   /// The file given to --config, which no output may replace.
-  std::string config;
+  std::string config{};
   Catalog& catalog;
   /// The keys that the user set, each with its section and a dot before it if it has one.
   std::set<std::string> given;
+  /// Null in a run of a sweep.
+  const Host* host = nullptr;
 };
 
 /// A word of the command line.
@@ -77,8 +81,19 @@ class Verb {
   /// Looks up what the arguments name, before any option is set.
   virtual void prepare(Catalog& /*catalog*/) {}
   virtual std::vector<Section> sections() { return {}; }
+  /// Is offered a key that none of those has. Returns whether it took it.
+  virtual bool take(const std::string& /*key*/, const std::vector<std::string>& /*values*/) {
+    return false;
+  }
   /// Returns the exit status.
   virtual int run(const Context& context) = 0;
+};
+
+/// A verb that a sweep can run.
+class JobVerb : public Verb {
+ public:
+  /// Does the same work as `run`, prints nothing, and writes only the files that were named.
+  virtual Outcome measure(const Context& context, const Check& check) = 0;
 };
 
 inline constexpr const char* kEnvironmentHelp =
@@ -92,12 +107,27 @@ inline Option threads_option(int& threads) {
   return {"threads", &threads, {.low = 0, .high = 1024}, "threads to use; 0 is one for each core"};
 }
 
+/// For a verb whose work is one sequence of steps.
+inline Option one_thread_option(int& threads) {
+  Option option = threads_option(threads);
+  option.help = "the most threads to use; a run needs only one";
+  return option;
+}
+
+inline Option scheduler_option(std::string& address) {
+  return {"scheduler", &address, {}, "a Dask scheduler's address; without it, this machine"};
+}
+
+std::unique_ptr<JobVerb> learn_job();
+std::unique_ptr<JobVerb> train_job();
+
 std::unique_ptr<Verb> learn_verb();
 std::unique_ptr<Verb> predict_verb();
 std::unique_ptr<Verb> solve_verb();
 std::unique_ptr<Verb> train_verb();
 std::unique_ptr<Verb> eval_verb();
 std::unique_ptr<Verb> reproduce_verb();
+std::unique_ptr<Verb> sweep_verb();
 std::unique_ptr<Verb> inspect_verb();
 std::unique_ptr<Verb> list_verb();
 std::unique_ptr<Verb> bench_verb();

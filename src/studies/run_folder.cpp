@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include <cmath>
 #include <system_error>
 
 #include "base/csv.h"
@@ -58,7 +57,7 @@ std::string metrics_of(const History& history) {
   text.back() = '\n';
   for (std::size_t row = 0; row < history.rows.rows; ++row) {
     for (const double number : history.rows.row(row)) {
-      text += (std::isnan(number) ? "" : fmt::to_string(number)) + ",";
+      text += csv_number(number) + ",";
     }
     text.back() = '\n';
   }

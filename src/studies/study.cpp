@@ -8,14 +8,17 @@
 
 namespace erelong {
 
+int Laboratory::thread_count() const { return threads > 0 ? threads : omp_get_num_procs(); }
+
 std::vector<Laboratory::Result> Laboratory::map(std::string_view stage, int count,
-                                                const std::function<Result(int)>& job) const {
+                                                const Job& job) const {
+  if (delegate) return delegate(stage, count, job);
   std::vector<Result> results(count);
   std::mutex mutex;
   std::exception_ptr failure;
   std::atomic<bool> failed = false;
   int done = 0;
-#pragma omp parallel for schedule(dynamic) num_threads(threads > 0 ? threads : omp_get_num_procs())
+#pragma omp parallel for schedule(dynamic) num_threads(thread_count())
   for (int index = 0; index < count; ++index) {
     if (failed) continue;
     try {

@@ -1,1 +1,1 @@
-erelong_test(cli SOURCES command_test.cpp USES cli)
+erelong_test(cli SOURCES command_test.cpp sweep_test.cpp USES cli)

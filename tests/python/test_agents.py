@@ -56,7 +56,7 @@ def test_a_folder_is_neither_overwritten_nor_resumed_differently(tmp_path):
         ("rooms", {"step_size": 0.0123}),
         (el.make("rooms", slip=0.4), {}),
     ]:
-        with pytest.raises(el.InputError, match="the run to resume had|made for"):
+        with pytest.raises(el.InputError, match=r"the run to resume had|made for"):
             el.train(AGENT, env, 20, out=tmp_path, resume=True, **changes)
     assert el.Training.load(tmp_path).steps == 10
 

@@ -29,6 +29,13 @@ std::string to_string(const Estimate& estimate);
 document::Curve mean_curve(std::string name, std::vector<double> x,
                            std::span<const std::vector<double>> runs);
 
+inline void add_point(document::Curve& curve, double x, const Estimate& y) {
+  curve.x.push_back(x);
+  curve.y.push_back(y.value);
+  curve.low.push_back(y.low);
+  curve.high.push_back(y.high);
+}
+
 inline document::Bar bar_of(std::string name, const Estimate& estimate) {
   return {std::move(name), estimate.value, estimate.low, estimate.high};
 }

@@ -17,6 +17,7 @@ namespace erelong {
 struct Laboratory {
   /// What one job gives back: numbers alone.
   using Result = std::vector<double>;
+  using Job = std::function<Result(int)>;
 
   /// Few seeds and short runs, to check that the study works. Its figures then mean little.
   bool quick = false;
@@ -25,11 +26,14 @@ struct Laboratory {
   int threads = 0;
   /// Told of each finished job, by one thread at a time.
   std::function<void(std::string_view stage, int done, int count)> progress{};
+  /// Stands in for `map`, to have the jobs done elsewhere.
+  std::function<std::vector<Result>(std::string_view stage, int count, const Job& job)> delegate{};
 
   /// The results of `job(0)` to `job(count - 1)`, which run on all threads and share nothing that
-  /// they change. The first exception stops the rest, and is thrown here.
-  std::vector<Result> map(std::string_view stage, int count,
-                          const std::function<Result(int)>& job) const;
+  /// they change. The first exception stops the rest, and is thrown here. A job may run in another
+  /// process, so only its result comes back.
+  std::vector<Result> map(std::string_view stage, int count, const Job& job) const;
+  [[nodiscard]] int thread_count() const;
 
   /// The seed of a run whose result is reported. No `tuning_seed` equals it.
   [[nodiscard]] std::uint64_t report_seed(int run) const { return 2 * ((seed << 24) + run); }
