@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "agents/labels.h"
 #include "erelong/agents/behaviour.h"
 #include "erelong/agents/tape.h"
 #include "erelong/base/error.h"
@@ -26,6 +27,8 @@ void check_task(const Space& space, const std::vector<double>& task) {
   }
 }
 
+}  // namespace
+
 std::vector<double> fit_to_labels(const Agent& agent, Environment& environment,
                                   const EvaluationOptions& options) {
   const int phi = environment.space().channel(Space::kPhi).start;
@@ -33,18 +36,18 @@ std::vector<double> fit_to_labels(const Agent& agent, Environment& environment,
   std::vector<double> rewards;
   Behaviour random(environment.space().actions, ~options.seed);
   Run run(random, environment, ~options.seed);
+  std::int64_t rounds = 0;
   run.on_steps = [&](std::span<const Step> steps) {
+    if (++rounds % kStepsForEachLabel != 0) return;
     for (const Step& step : steps) {
       samples.push(step.transition);
       rewards.push_back(std::inner_product(options.task.begin(), options.task.end(),
                                            step.transition.signals.begin() + phi, 0.0));
     }
   };
-  run.until(options.labels);
+  while (std::ssize(rewards) < options.labels) run.step();
   return agent.fit_task(samples, rewards);
 }
-
-}  // namespace
 
 std::vector<Episode> play(Actor& actor, Environment& environment,
                           const EvaluationOptions& options) {

@@ -42,6 +42,8 @@ struct DynamicSf {
   int encoder_width = 64;
   int latent = 16;
   int linear_head = 0;
+  int sketch = 1;
+  double sparsity = 0.1;
   int components = 3;
   int basis = 128;
   int all_rewards = 0;

@@ -220,6 +220,8 @@ class ModelAgent final : public DynamicSfAgent {
     return {{"reward_loss", losses[Losses::reward]},
             {"model_loss", losses[Losses::model]},
             {"reconstruction_loss", losses[Losses::reconstruction]},
+            {"contrastive_loss", losses[Losses::contrastive]},
+            {"foresight_loss", losses[Losses::foresight]},
             {"latent_spread", spread},
             {"latent_rank", rank},
             {"discount", discount_now()}};

@@ -61,17 +61,24 @@ Basis::Bank::Bank(std::span<const float> points, std::size_t stride, std::size_t
     : width_(width), centres_(Matrix<float>::zeros(width, centres)), means_(width + centres) {
   const auto count = static_cast<Eigen::Index>(points.size() / stride);
   if (count == 0) return;
-  const Eigen::MatrixXf cloud =
+  // A column for each coordinate, so that distances are taken in vectors.
+  const Eigen::ArrayXXf cloud =
       Eigen::Map<const Eigen::MatrixXf>(points.data(), static_cast<Eigen::Index>(stride), count)
-          .topRows(width);
-  Eigen::RowVectorXf gaps = (cloud.colwise() - cloud.rowwise().mean()).colwise().squaredNorm();
+          .topRows(width)
+          .transpose();
+  const auto squares_from = [&](const auto& point) {
+    Eigen::ArrayXf squares = Eigen::ArrayXf::Zero(count);
+    for (Eigen::Index i = 0; i < cloud.cols(); ++i) squares += (cloud.col(i) - point(i)).square();
+    return squares;
+  };
+  Eigen::ArrayXf gaps = squares_from(cloud.colwise().mean());
   scale_ = 1 / std::sqrt(std::max(gaps.mean(), 1e-20F));
   // Each centre is the point farthest from those before, so they cover the cloud evenly.
   for (std::size_t centre = 0; centre < centres; ++centre) {
     Eigen::Index far = 0;
     gaps.maxCoeff(&far);
     for (std::size_t i = 0; i < width; ++i) centres_(i, centre) = scale_ * points[far * stride + i];
-    gaps = gaps.cwiseMin((cloud.colwise() - cloud.col(far)).colwise().squaredNorm());
+    gaps = gaps.min(squares_from(cloud.row(far)));
   }
   Eigen::ArrayXf row(size());
   Eigen::ArrayXf sums = Eigen::ArrayXf::Zero(size());

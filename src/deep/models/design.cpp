@@ -24,6 +24,8 @@ Options DynamicSf::options() {
       {"encoder_width", &encoder_width, kWidths, "units in a layer of the encoder and decoder"},
       {"latent", &latent, kWidths, "numbers that an encoder gives"},
       {"linear_head", &linear_head, kFlag, "1: rewards and phi are linear in the model's state"},
+      {"sketch", &sketch, kFlag, "1: simple laws come first, where the state is a short vector"},
+      {"sparsity", &sparsity, kNotNegative, "the penalty on their weights, over the steps kept"},
       {"components", &components, {1, 64}, "Gaussians in a generative model's mixture"},
       {"basis", &basis, {0, 1024}, "radial functions in each bank of learned features"},
       {"all_rewards", &all_rewards, kFlag,
@@ -108,6 +110,8 @@ Design::Design(DynamicSf given, const Space& space)
     encoder = images ? EncoderKind::convolutional : EncoderKind::dense;
   }
   categorical = one_hot && !has_latent();
+  sketched = settings.sketch != 0 && vectors && !has_latent() && inputs <= kMostSketchedInputs &&
+             actions <= kMostSketchedActions && settings.linear_head == 0;
   state = has_latent() ? settings.latent : inputs;
   hidden = model == ModelKind::recurrent ? (settings.width + 3) / 4 : 0;
   unroll = settings.unroll > 0 ? settings.unroll : (hidden > 0 ? 6 : 1);

@@ -14,6 +14,9 @@ enum class ModelKind : std::uint8_t { feed_forward, residual, recurrent, generat
 struct Design {
   /// Up to this many discrete states are read one-hot, and modelled as a choice among them.
   static constexpr int kMostOneHotStates = 1024;
+  /// The products in a sketch grow with the square of its inputs.
+  static constexpr int kMostSketchedInputs = 16;
+  static constexpr int kMostSketchedActions = 64;
 
   /// Throws InputError for settings that do not suit each other or the space.
   Design(DynamicSf given, const Space& space);
@@ -30,6 +33,8 @@ struct Design {
   bool vectors = false;
   /// Whether the model's state is a discrete state, one-hot.
   bool categorical = false;
+  /// Whether the model and the head start from a Sketch.
+  bool sketched = false;
   int actions = 0;
   int inputs = 0;
   /// The numbers in an encoded observation, and in what a recurrent model keeps beside it.

@@ -112,9 +112,11 @@ void Memory::draw(int count, int length, Random& random, Windows& windows) const
   }
   targets_.standardise(windows.targets);
   const auto seen = std::ranges::count_if(windows.targets, [](float x) { return !std::isnan(x); });
-  windows.weights.clear();
+  windows.share_seen = static_cast<double>(seen) / static_cast<double>(windows.targets.size());
+  windows.seen.clear();
+  if (windows.share_seen == 1) return;
   for (float& target : windows.targets) {
-    windows.weights.push_back(std::isnan(target) ? 0 : 1 / static_cast<float>(seen));
+    windows.seen.push_back(std::isnan(target) ? 0 : 1);
     if (std::isnan(target)) target = 0;
   }
 }

@@ -36,9 +36,11 @@ class Moments {
 /// Windows of transitions, standardised. Row `t × batch + i` is step t of window i.
 struct Windows {
   Batch rows;
-  /// 0 where a target was not seen, and its weight is then 0 too. The weights add up to 1.
+  /// 0 where a target was not seen.
   std::vector<float> targets;
-  std::vector<float> weights;
+  /// 1 where it was. Empty when all were.
+  std::vector<float> seen;
+  double share_seen = 1;
   std::vector<float> terminates;
   /// 1 where the row carries on from the window's step before.
   std::vector<float> follows;

@@ -8,8 +8,7 @@
 #include <optional>
 #include <utility>
 
-#include "deep/convolution.h"
-#include "deep/mlp.h"
+#include "deep/models/layers.h"
 
 namespace erelong::deep::models {
 namespace {
@@ -18,8 +17,6 @@ namespace {
 constexpr float kLatentStride = 0.2F;
 /// The share of the model's effort that goes to all but its mean: spreads, corrections, its error.
 constexpr double kSideWeight = 0.1;
-/// The least spread of a generative model, as the logarithm of a share of a stride.
-constexpr double kLeastLogSpread = -5;
 
 std::vector<float> numbers_of(const Tensor& tensor) {
   std::vector<float> numbers(tensor.numel());
@@ -27,121 +24,12 @@ std::vector<float> numbers_of(const Tensor& tensor) {
   return numbers;
 }
 
-/// One step of the model, before anything is drawn.
-struct Forecast {
-  /// The expected next state.
-  Tensor next;
-  Tensor hidden;
-  Tensor extras;
-  /// Of a choice among discrete states or among a mixture's components.
-  Tensor logits;
-  /// A mixture's, as [rows, components, state].
-  Tensor means;
-  Tensor log_spreads;
-};
-
-/// The layers, which are told what weights to use.
-class Layers {
- public:
-  Layers(const Design& design, Parameters& parameters, Random& random) : design_(&design) {
-    const DynamicSf& settings = design.settings;
-    const Activation activation = activation_named(DynamicSf::kName, settings.activation);
-    const auto make = [&](int inputs, int layers, int width, int outputs, double last_scale = 1) {
-      return Mlp(parameters,
-                 {.inputs = inputs,
-                  .hidden = std::vector<int>(layers, width),
-                  .outputs = outputs,
-                  .activation = activation,
-                  .last_scale = last_scale},
-                 random);
-    };
-    const int layers = settings.layers;
-    const int wide = settings.encoder_width;
-    if (design.encoder == EncoderKind::convolutional) {
-      const std::vector<int>& shape = design.reading.shape;
-      convolutions_.emplace(parameters, shape, halving_layers(shape, (wide + 7) / 8), random);
-      encoder_ = make(convolutions_->outputs(), std::min(layers, 1), wide, design.state);
-    } else if (design.has_latent()) {
-      encoder_ = make(design.inputs, layers, wide, design.state);
-    }
-    if (design.has_latent() && settings.reconstruction_weight > 0) {
-      decoder_ = make(design.state, layers, wide, design.inputs);
-    }
-    const int inputs = design.state + design.hidden + design.actions;
-    if (design.hidden > 0) cell_ = make(inputs, 0, 0, 2 * design.hidden);
-    components_ =
-        design.model == ModelKind::generative && !design.categorical ? settings.components : 0;
-    moves_ = components_ > 0 ? components_ * (2 * design.state + 1) : design.state;
-    model_ = make(inputs, layers, settings.width, moves_ + design.targets + 1,
-                  components_ > 0 ? 1 : 0.1);
-    head_ = make(design.state, settings.linear_head != 0 ? 0 : layers, settings.width,
-                 design.targets + 1);
-  }
-
-  [[nodiscard]] bool decodes() const { return decoder_.has_value(); }
-
-  [[nodiscard]] Tensor encode(const Parameters& weights, const Tensor& x) const {
-    if (!encoder_) return x;
-    return (*encoder_)(weights, convolutions_ ? (*convolutions_)(weights, x) : x);
-  }
-  [[nodiscard]] Tensor decode(const Parameters& weights, const Tensor& state) const {
-    return decoder_ ? (*decoder_)(weights, state) : state;
-  }
-  [[nodiscard]] Tensor read(const Parameters& weights, const Tensor& state) const {
-    return (*head_)(weights, state);
-  }
-
-  /// `actions` are one-hot. `hidden` is undefined unless the model is recurrent.
-  [[nodiscard]] Forecast forecast(const Parameters& weights, const Tensor& state,
-                                  const Tensor& hidden, const Tensor& actions,
-                                  const Tensor& strides) const {
-    Forecast result;
-    if (cell_) {
-      // One gate says how far each unit moves to its candidate.
-      const auto halves = (*cell_)(weights, at::cat({state, actions, hidden}, 1)).chunk(2, 1);
-      result.hidden = hidden.lerp(halves[0].tanh(), halves[1].sigmoid());
-    }
-    const Tensor input =
-        cell_ ? at::cat({state, actions, result.hidden}, 1) : at::cat({state, actions}, 1);
-    const auto outputs =
-        (*model_)(weights, input).split_with_sizes({moves_, design_->targets + 1}, 1);
-    const Tensor& move = outputs[0];
-    result.extras = outputs[1];
-    if (design_->categorical) {
-      result.logits = move;
-      result.next = move.softmax(1);
-    } else if (components_ > 0) {
-      const auto parts = move.unflatten(1, {components_, -1})
-                             .split_with_sizes({design_->state, design_->state, 1}, 2);
-      result.means = state.unsqueeze(1).addcmul(parts[0], strides);
-      result.log_spreads = kLeastLogSpread - at::log_sigmoid(kLeastLogSpread - parts[1]);
-      result.logits = parts[2].squeeze(2);
-      result.next = (result.means * result.logits.detach().softmax(1).unsqueeze(2)).sum(1);
-    } else {
-      result.next = design_->model == ModelKind::feed_forward ? move : state.addcmul(move, strides);
-    }
-    return result;
-  }
-
- private:
-  const Design* design_;
-  std::optional<Convolutions> convolutions_;
-  std::optional<Mlp> encoder_;
-  std::optional<Mlp> decoder_;
-  std::optional<Mlp> cell_;
-  std::optional<Mlp> model_;
-  std::optional<Mlp> head_;
-  int components_ = 0;
-  /// The model's outputs that describe the next state.
-  int moves_ = 0;
-};
-
 /// The forecasts of a window's steps as one.
 Forecast joined(const std::vector<Forecast>& steps) {
   if (steps.size() == 1) return steps[0];
   Forecast whole;
-  for (Tensor Forecast::*field : {&Forecast::next, &Forecast::extras, &Forecast::logits,
-                                  &Forecast::means, &Forecast::log_spreads}) {
+  for (Tensor Forecast::*field : {&Forecast::next, &Forecast::sketched, &Forecast::extras,
+                                  &Forecast::logits, &Forecast::means, &Forecast::log_spreads}) {
     std::vector<Tensor> parts;
     parts.reserve(steps.size());
     for (const Forecast& step : steps) parts.push_back(step.*field);
@@ -201,15 +89,19 @@ class Networks::Parts {
     const bool models_turn = adam_.steps() % 2 == 1;
     const Tensor seen = rows(windows_.rows.x_next.data);
     const Tensor arrived = layers_.encode(live_, seen);
-    const Tensor readings = layers_.read(live_, arrived);
-    const Tensor misses = rows(windows_.targets) - readings.narrow(1, 0, design_.targets);
-    if (joint || !models_turn) add_reading_losses(seen, arrived, readings, misses);
+    Tensor sketched;
+    const Tensor readings = layers_.read(live_, arrived, &sketched);
+    if (joint || !models_turn) add_reading_losses(seen, arrived, readings, sketched);
     if (joint || models_turn) {
       const Tensor left = layers_.encode(live_, rows(windows_.rows.x.data));
       add_model_losses(joint ? left : left.detach(), joint ? arrived : arrived.detach(), seen,
-                       misses.detach());
+                       readings.detach());
     }
     if (!terms_.empty()) backward(terms_, term_weights_);
+    if (layers_.sketch()) {
+      layers_.sketch()->thin(live_,
+                             settings_.sparsity / static_cast<double>(memory_.tape().size()));
+    }
     if (!adam_.step(live_)) return false;
 
     // Early on the average spans a tenth of the updates so far, and so forgets the first weights.
@@ -267,10 +159,11 @@ class Networks::Parts {
     return design_.has_latent() ? std::vector(design_.state, kLatentStride) : memory_.strides();
   }
 
-  void note(Losses::Kind kind, const Tensor& loss) {
+  Tensor note(Losses::Kind kind, Tensor loss) {
     double& average = losses_.values[kind];
     const double now = loss.item<float>();
     average = std::isnan(average) ? now : std::lerp(average, now, 0.02);
+    return loss;
   }
 
   void add(const Tensor& loss, double weight) {
@@ -279,23 +172,25 @@ class Networks::Parts {
     term_weights_.push_back(loss.new_full({}, weight));
   }
 
-  [[nodiscard]] Tensor target_loss(const Tensor& misses) const {
-    return (misses * misses * rows(windows_.weights)).sum();
+  /// The mean squared error of the targets that were seen, in the first columns of `readings`.
+  [[nodiscard]] Tensor target_loss(const Tensor& readings) const {
+    const Tensor predicted = readings.narrow(1, 0, design_.targets);
+    if (windows_.seen.empty()) return at::mse_loss(predicted, rows(windows_.targets));
+    return at::mse_loss(predicted * rows(windows_.seen), rows(windows_.targets)) /
+           windows_.share_seen;
   }
 
   void add_reading_losses(const Tensor& seen, const Tensor& arrived, const Tensor& readings,
-                          const Tensor& misses) {
-    const Tensor loss = target_loss(misses);
-    note(Losses::reward, loss);
-    add(loss, settings_.reward_weight);
+                          const Tensor& sketched) {
+    add(note(Losses::reward, target_loss(readings)), settings_.reward_weight);
+    if (sketched.defined()) add(target_loss(sketched), settings_.reward_weight);
     if (memory_.saw_termination()) {
       const Tensor signs = 2 * rows(windows_.terminates) - 1;
       add(at::log_sigmoid(readings.narrow(1, design_.targets, 1) * signs).mean(), -1);
     }
     if (layers_.decodes()) {
       const Tensor blur = at::mse_loss(layers_.decode(live_, arrived), seen);
-      note(Losses::reconstruction, blur);
-      add(blur, settings_.reconstruction_weight);
+      add(note(Losses::reconstruction, blur), settings_.reconstruction_weight);
     }
   }
 
@@ -321,7 +216,7 @@ class Networks::Parts {
   }
 
   void add_model_losses(const Tensor& left, const Tensor& arrived, const Tensor& seen,
-                        const Tensor& misses) {
+                        const Tensor& readings) {
     taken_ = one_hot(windows_.rows.actions);
     strides_ = strides();
     const Tensor stride = tensor(strides_, design_.state);
@@ -332,30 +227,29 @@ class Networks::Parts {
     // Observations are judged in strides, and a latent in its own units, as in the paper.
     const double weight =
         settings_.model_weight * (design_.has_latent() ? kLatentStride * kLatentStride : 1);
-    const Tensor gaps = (forecast.next - target) / stride;
-    const Tensor squares = (gaps * gaps).mean(1, true);
-    const Tensor loss = squares.mean();
-    note(Losses::model, loss);
+    const Tensor expected = forecast.next / stride;
+    const Tensor reached = target / stride;
+    const Tensor loss = note(Losses::model, at::mse_loss(expected, reached));
     if (design_.categorical) {
       add((forecast.logits.log_softmax(1) * target).sum(1).mean(), -weight);
     } else {
       add(forecast.means.defined() ? mixture_loss(forecast, target, stride) : loss, weight);
     }
 
-    const auto extras = forecast.extras.split_with_sizes({design_.targets, 1}, 1);
-    const Tensor errors = squares.detach().sqrt();
-    const Tensor corrected = target_loss(misses - extras[0]);
+    if (forecast.sketched.defined()) add(at::mse_loss(forecast.sketched / stride, reached), weight);
+
+    const Tensor errors = (expected.detach() - reached.detach()).square_().mean(1, true).sqrt_();
     note(Losses::error, errors.mean());
-    note(Losses::corrected, corrected);
-    add(corrected, weight * kSideWeight);
-    add(at::mse_loss(extras[1], errors), weight * kSideWeight);
+    add(note(Losses::corrected, target_loss(readings + forecast.extras)), weight * kSideWeight);
+    add(at::mse_loss(forecast.extras.narrow(1, design_.targets, 1), errors), weight * kSideWeight);
 
     if (settings_.contrastive_weight > 0) {
-      add(contrastive_loss(forecast.next, arrived), settings_.contrastive_weight);
+      add(note(Losses::contrastive, contrastive_loss(forecast.next, arrived)),
+          settings_.contrastive_weight);
     }
     if (settings_.foresight_weight > 0) {
-      const Tensor foreseen = layers_.read(live_, forecast.next).narrow(1, 0, design_.targets);
-      add(target_loss(rows(windows_.targets) - foreseen), settings_.foresight_weight);
+      const Tensor foreseen = layers_.read(live_, forecast.next);
+      add(note(Losses::foresight, target_loss(foreseen)), settings_.foresight_weight);
     }
   }
 

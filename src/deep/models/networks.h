@@ -15,6 +15,8 @@ struct Losses {
     reward,
     model,
     reconstruction,
+    contrastive,
+    foresight,
     /// The root-mean-square error of a predicted state, in strides.
     error,
     /// The head's loss once the model has corrected it for what a transition adds to its arrival.

@@ -1,131 +1,166 @@
 #include "studies/deep/course.h"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <cmath>
-#include <limits>
-#include <numeric>
-#include <set>
+#include <complex>
+#include <numbers>
 #include <utility>
 
+#include "erelong/agents/behaviour.h"
 #include "erelong/agents/run.h"
+#include "erelong/deep/dynamic_sf.h"
 #include "erelong/deep/reacher.h"
-#include "erelong/envs/axes.h"
-#include "erelong/envs/simulation.h"
+#include "erelong/deep/sfdqn.h"
+#include "studies/deep/disguise.h"
 
 namespace erelong::trials {
 namespace {
 
-using OutcomeNumbers = std::array<double, sizeof(Outcome) / sizeof(double)>;
+// `--set tune=1` finds these again.
+std::vector<Learner> tuned_for_axes() {
+  return {
+      {Method::dynamic, 125, "step_size=0.00202, weight_decay=0.00162, sparsity=0.259"},
+      {Method::dynamic, 500, "step_size=0.0259, weight_decay=0.00134, sparsity=0.0271"},
+      {Method::plain, 125, "step_size=0.0169, weight_decay=0.00791"},
+      {Method::learned, 2000, "step_size=0.0116, weight_decay=0.0254, sparsity=0.048"},
+      {Method::paper, 2000, "step_size=0.00475, weight_decay=0.0415, model_weight=4.57"},
+      {Method::gpi, 500,
+       "step_size=0.0121, weight_decay=0.00535, target_interval=51, discount=0.254"},
+      {Method::matched, 500,
+       "step_size=0.0176, weight_decay=0.0056, target_interval=66, discount=0.28"},
+      {Method::products, 500,
+       "step_size=0.0176, weight_decay=0.0056, target_interval=66, discount=0.28"},
+      {Method::single, 500,
+       "step_size=0.0176, weight_decay=0.0056, target_interval=66, discount=0.28"},
+      {Method::relabelled, 125,
+       "step_size=0.00666, weight_decay=0.0308, target_interval=119, discount=0.666"},
+      {Method::gpi_online, 1000,
+       "step_size=0.00666, weight_decay=0.0308, target_interval=119, discount=0.666"},
+  };
+}
 
-constexpr std::string_view kSharedSettings = "step_size=0.01, decay_updates=4000";
-constexpr std::string_view kPaperSettings =
-    "features=learned, encoder=dense, linear_head=1, basis=0, step_size=0.003";
+std::vector<Learner> tuned_for_reacher() {
+  return {
+      {Method::dynamic, 125, "step_size=0.0192, weight_decay=0.00648, sparsity=0.0307"},
+      {Method::plain, 500, "step_size=0.04, weight_decay=0.194"},
+      {Method::learned, 2000, "step_size=0.00821, weight_decay=0.00301, sparsity=0.0145"},
+      {Method::paper, 2000, "step_size=0.00828, weight_decay=0.016, model_weight=23.8"},
+      {Method::gpi, 1000,
+       "step_size=0.00312, weight_decay=0.0419, target_interval=38, discount=0.724"},
+      {Method::gpi, 8000,
+       "step_size=0.00434, weight_decay=0.0045, target_interval=53, discount=0.517"},
+      {Method::matched, 1000,
+       "step_size=0.0103, weight_decay=0.0218, target_interval=123, discount=0.73"},
+      {Method::products, 500,
+       "step_size=0.0061, weight_decay=0.0677, target_interval=113, discount=0.75"},
+      {Method::single, 2000,
+       "step_size=0.00409, weight_decay=0.0019, target_interval=54, discount=0.517"},
+      {Method::relabelled, 500,
+       "step_size=0.0061, weight_decay=0.0677, target_interval=113, discount=0.75"},
+      {Method::gpi_online, 2000,
+       "step_size=0.00488, weight_decay=0.106, target_interval=124, discount=0.753"},
+  };
+}
 
-Course course_of(const Laboratory& laboratory, std::string name, baselines::Domain domain,
-                 const Space& space, successor::ExamOptions rules, std::string_view settings) {
+using Point = std::complex<double>;
+
+/// A world whose φ is minus the distances to some goals, of which it turns all but the first four.
+/// The distances to those tell the position.
+class TurnedGoals final : public Disguise {
+ public:
+  TurnedGoals(const Space& space, std::span<const std::array<double, 2>> goals)
+      : Disguise(space), radius_((goals[0][0] - goals[1][0]) / 2) {
+    const Point middle(goals[2][0], goals[0][1]);
+    for (const auto& [x, y] : goals.subspan(kKept)) {
+      turned_.push_back((Point(x, y) - middle) * std::polar(1.0, std::numbers::pi / 8));
+    }
+  }
+
+  bool step(std::span<double> state, int action, std::span<float> signals,
+            Random& random) const override {
+    const bool terminates = Disguise::step(state, action, signals, random);
+    const std::span<float> phi = signals.subspan(1);
+    const auto square = [&](int goal) { return double{phi[goal]} * phi[goal]; };
+    const Point position = Point(square(1) - square(0), square(3) - square(2)) / (4 * radius_);
+    for (std::size_t i = 0; i < turned_.size(); ++i) {
+      phi[kKept + i] = static_cast<float>(-std::sqrt(std::norm(position - turned_[i])));
+    }
+    return terminates;
+  }
+
+ private:
+  static constexpr std::size_t kKept = 4;
+
+  double radius_;
+  std::vector<Point> turned_;
+};
+
+Course course_of(const Laboratory& laboratory, const Space& space, successor::ExamOptions rules,
+                 std::span<const std::array<double, 2>> goals, std::vector<Learner> tuned,
+                 std::string model_settings, int updates) {
   rules.seed = laboratory.report_seed(1 << 20);
-  DynamicSf given = with(with({}, kSharedSettings), settings);
   if (laboratory.quick) {
     rules.starts = 1;
     rules.steps = 8;
-    rules.beam = 4;
-    given = with(given, "decay_updates=20, width=16, encoder_width=16, batch=16, basis=8");
+    rules.beam = 8;
+    updates = 4;
+    model_settings += ", width=16, encoder_width=16, basis=8";
   }
-  return {.name = std::move(name),
-          .domain = domain,
-          .space = space,
+  return {.space = space,
           .rules = rules,
           .exam = Exam(space, space.test_tasks, rules),
-          .given = given,
-          .learned = with(given, "features=learned"),
-          .paper = with(given, kPaperSettings),
-          .rival_updates = laboratory.quick ? 20 : baselines::kUpdates};
+          .goals = {goals.begin(), goals.end()},
+          .tuned = std::move(tuned),
+          .model_settings = std::move(model_settings),
+          .model_updates = updates,
+          .rival_updates = 4 * updates};
 }
 
-/// Times an exam, which `sit` takes.
-Outcome timed(const Course& course, const Exam& exam, const std::function<Grade()>& sit) {
-  const double start = thread_seconds();
-  const Grade found = sit();
-  const double decisions = static_cast<double>(exam.tasks().rows) * course.rules.starts * course.rules.steps;
-  return {.score = found.score,
-          .success = found.success,
-          .decision_seconds = (thread_seconds() - start) / decisions};
-}
-
-const Exam& exam_of(const Course& course, const Sitting& sitting) {
-  return sitting.exam != nullptr ? *sitting.exam : course.exam;
-}
-
-Trial trial_of(const std::vector<Sitting>& sittings, decltype(Trial::run) run) {
-  Trial trial{{}, std::move(run)};
-  for (const Sitting& sitting : sittings) trial.names.push_back(sitting.name);
-  return trial;
-}
-
-/// ψ·w is linear in φ, so SFDQN loses nothing by learning the successor features of the fitted
-/// rewards in place of those of the far wider φ.
-Outcome rival_on_features(const Course& course, const DynamicSfAgent& agent, const Tape& tape,
-                          const Matrix<double>& told, std::uint64_t seed) {
-  Matrix<double> weights = fitted_tasks(agent, course.space.training_tasks, tape);
-  const std::size_t known = weights.rows;
-  weights.rows += told.rows;
-  weights.data.insert(weights.data.end(), told.data.begin(), told.data.end());
-  const auto units = [&](std::size_t first, std::size_t count) {
-    auto tasks = Matrix<double>::zeros(count, weights.rows);
-    for (std::size_t i = 0; i < count; ++i) tasks(i, first + i) = 1;
-    return tasks;
-  };
-  std::vector<Observation> arrivals(tape.size());
-  for (std::size_t i = 0; i < tape.size(); ++i) arrivals[i] = tape[i].x_next;
-  const Matrix<float> features = agent.features(arrivals);
-  std::size_t next = 0;
-  const Dataset data = with_features(course.space, tape, units(0, known), [&](const Transition&, std::span<float> phi) {
-    const std::span<const float> row = features.row(next++);
-    for (std::size_t j = 0; j < phi.size(); ++j) {
-      phi[j] = static_cast<float>(std::inner_product(row.begin(), row.end(), &weights(j, 0), 0.0));
-    }
-  });
-  const double start = thread_seconds();
-  constexpr auto kGpi = baselines::Method::gpi;
-  const auto rival = baselines::trained(kGpi, baselines::stored(kGpi, course.domain, static_cast<int>(tape.size())),
-                                        data.space, data.tape, course.rival_updates, seed);
-  const double seconds = thread_seconds() - start;
-  Outcome outcome = timed(course, course.exam, [&] { return course.exam.grade(*rival, units(known, told.rows)); });
-  outcome.training_seconds = seconds;
-  outcome.parameters = static_cast<double>(rival->parameters());
-  return outcome;
-}
-
-double metric_of(const Agent& agent, std::string_view name) {
-  const std::vector<Metric> metrics = agent.metrics();
-  return std::ranges::find(metrics, name, &Metric::name)->value;
+/// The least width at which SFDQN has as many parameters as a model with these settings.
+int matching_width(const Space& space, std::string_view model_settings) {
+  DynamicSf model;
+  parse_options(DynamicSf::kName, model.options(), model_settings);
+  const std::int64_t wanted = model.make(space, 0)->parameters();
+  Sfdqn rival;
+  rival.width = 1;
+  while (rival.make(space, 0)->parameters() < wanted) ++rival.width;
+  return rival.width;
 }
 
 }  // namespace
 
-Course Course::axes(const Laboratory& laboratory, int starts, std::string_view observation) {
-  const Axes world{.observation = std::string(observation)};
-  return course_of(laboratory, "Axes", baselines::Domain::axes, world.make()->space(),
-                   {.starts = starts, .steps = world.time_limit, .success_reward = -Axes::kRadius, .beam = 32},
-                   "depth=1");
+std::string name_of(Method method) {
+  constexpr std::array kNames = {"dynamic SF",
+                                 "dynamic SF, no sketch",
+                                 "dynamic SF, learned features",
+                                 "dynamic SF, the paper's features",
+                                 "dynamic SF, online",
+                                 "SFDQN",
+                                 "SFDQN of equal size",
+                                 "SFDQN with products",
+                                 "one frozen SF",
+                                 "relabelled DQN",
+                                 "SFDQN, online"};
+  return kNames[static_cast<std::size_t>(method)];
 }
 
-Course Course::walls(const Laboratory& laboratory, int starts) {
-  const AxesWalls world;
-  return course_of(laboratory, "Walls", baselines::Domain::axes, world.make()->space(),
-                   {.starts = starts, .steps = world.time_limit, .success_reward = -Axes::kRadius, .beam = 400},
-                   "depth=4, beam=1");
+Course Course::axes(const Laboratory& laboratory, int starts, const Axes& world) {
+  return course_of(laboratory, world.make()->space(),
+                   {.starts = starts,
+                    .steps = world.time_limit,
+                    .success_reward = -Axes::kRadius,
+                    .beam = world.walls ? 400 : 32},
+                   world.goals(), tuned_for_axes(), "depth=1", 500);
 }
 
 Course Course::reacher(const Laboratory& laboratory, int starts) {
   const Reacher world;
-  return course_of(laboratory, "Reacher", baselines::Domain::reacher, world.make(1)->space(),
-                   {.starts = starts, .steps = world.time_limit, .success_reward = -world.radius, .beam = 200},
-                   "depth=6, beam=4");
+  return course_of(
+      laboratory, world.make(1)->space(),
+      {.starts = starts, .steps = world.time_limit, .success_reward = -world.radius, .beam = 300},
+      Reacher::kTargets, tuned_for_reacher(), "depth=6, beam=8, shared_beam=1", 1000);
 }
 
 Exam Course::stopping_exam() const {
@@ -134,214 +169,56 @@ Exam Course::stopping_exam() const {
   return {space, space.test_tasks, stopping};
 }
 
-Exam Course::training_exam() const { return {space, space.training_tasks, rules}; }
-
-Trial model_trial(const Course& course, const DynamicSf& settings, int steps,
-                  std::vector<Sitting> sittings) {
-  return trial_of(sittings, [&course, settings, steps, sittings](std::uint64_t seed) {
-    const Tape tape = wander(course.space, steps, seed);
-    const double start = thread_seconds();
-    const std::unique_ptr<DynamicSfAgent> agent = trained(settings, course.space, tape, seed);
-    const double seconds = thread_seconds() - start;
-    std::vector<Outcome> outcomes;
-    Matrix<double> told;
-    const Sitting* fitted = nullptr;
-    for (const Sitting& sitting : sittings) {
-      const Exam& exam = exam_of(course, sitting);
-      if (!sitting.fits && !agent->learns_features()) {
-        told = {};
-        fitted = nullptr;
-      } else if (fitted == nullptr || fitted->labels != sitting.labels ||
-                 exam_of(course, *fitted).tasks() != exam.tasks()) {
-        told = fitted_tasks(*agent, exam.tasks(), seed, sitting.labels);
-        fitted = &sitting;
-      }
-      if (sitting.rival) {
-        outcomes.push_back(rival_on_features(course, *agent, tape, told, seed));
-        continue;
-      }
-      const DynamicSf::Planning planning = with(settings, sitting.planning).planning;
-      Outcome outcome = timed(course, exam, [&] { return grade(exam, *agent, planning, told); });
-      outcome.training_seconds = seconds;
-      outcome.parameters = static_cast<double>(agent->parameters());
-      outcome.spread = metric_of(*agent, "latent_spread");
-      outcome.rank = metric_of(*agent, "latent_rank");
-      outcomes.push_back(outcome);
-    }
-    return outcomes;
-  });
+Course Course::seen_as(Space other) const {
+  Course course = *this;
+  course.space = std::move(other);
+  course.rules.best.assign(space.test_tasks.rows, exam.best_return());
+  course.exam = Exam(course.space, space.test_tasks, course.rules);
+  return course;
 }
 
-Trial rival_trial(const Course& course, baselines::Method method, std::string settings, int steps,
-                  std::vector<Sitting> sittings) {
-  return trial_of(sittings, [&course, method, settings = std::move(settings), steps, sittings](std::uint64_t seed) {
-    const Tape tape = wander(course.space, steps, seed);
-    const double start = thread_seconds();
-    const auto agent = baselines::trained(method, settings, course.space, tape, course.rival_updates, seed);
-    const double seconds = thread_seconds() - start;
-    std::vector<Outcome> outcomes;
-    for (const Sitting& sitting : sittings) {
-      const Exam& exam = exam_of(course, sitting);
-      const Matrix<double> told =
-          sitting.fits ? fitted_tasks(*agent, exam.tasks(), seed, sitting.labels) : Matrix<double>();
-      Outcome& outcome = outcomes.emplace_back(timed(course, exam, [&] { return exam.grade(*agent, told); }));
-      outcome.training_seconds = seconds;
-      outcome.parameters = static_cast<double>(agent->parameters());
-    }
-    return outcomes;
-  });
+Course Course::validation(const Laboratory& laboratory) const {
+  Course course = *this;
+  course.space.dynamics = std::make_shared<TurnedGoals>(space, goals);
+  course.rules.seed = laboratory.tuning_seed(1 << 20);
+  // The order of the scores is the same whatever the best return is, so a narrow search will do.
+  course.rules.beam = std::min(rules.beam, 16);
+  course.exam = Exam(course.space, space.test_tasks, course.rules);
+  return course;
 }
 
-Trial truth_trial(const Course& course, std::vector<Sitting> sittings) {
-  return trial_of(sittings, [&course, sittings](std::uint64_t seed) {
-    std::vector<Outcome> outcomes;
-    for (const Sitting& sitting : sittings) {
-      const Exam& exam = exam_of(course, sitting);
-      // With given features, any agent fits a task in the same way, trained or not.
-      const Matrix<double> told =
-          sitting.fits ? fitted_tasks(*course.given.make(course.space, seed), exam.tasks(), seed, sitting.labels)
-                       : Matrix<double>();
-      PolicyOptions options = exam.policy_options(told);
-      options.seed = seed;
-      const auto actor = successor::greedy_actor(
-          {successor::true_model(course.space), with(course.given, sitting.planning).planning.search,
-           course.space.discount},
-          options);
-      outcomes.push_back(timed(course, exam, [&] { return exam.grade(*actor); }));
-    }
-    return outcomes;
-  });
-}
-
-Trial online_trial(const Course& course, const AgentRecipe& recipe, const std::string& name,
-                   const std::vector<int>& steps) {
-  Trial trial;
-  for (const int count : steps) trial.names.push_back(at(name, count));
-  trial.run = [&course, recipe, steps](std::uint64_t seed) {
-    constexpr int kCells = 10;
-    const std::unique_ptr<Agent> agent = recipe.make(course.space, seed);
-    Simulation simulation(course.space, course.rules.steps);
-    Run run(*agent, simulation, seed);
-    std::set<int> visited;
-    run.on_steps = [&](std::span<const Step> taken) {
-      const auto cell = [&](int i) {
-        const double share = (taken[0].transition.x_next.values[i] - course.space.low[i]) /
-                             (course.space.high[i] - course.space.low[i]);
-        return std::clamp(static_cast<int>(share * kCells), 0, kCells - 1);
-      };
-      visited.insert(cell(0) * kCells + cell(1));
-    };
-    std::vector<Outcome> outcomes;
-    for (const int count : steps) {
-      run.until(count);
-      outcomes.push_back(timed(course, course.exam, [&] { return course.exam.grade(*agent); }));
-      outcomes.back().coverage = static_cast<double>(visited.size()) / (kCells * kCells);
-    }
-    return outcomes;
-  };
-  return trial;
-}
-
-std::string matched_in_size(std::string_view settings, const DynamicSf& ours, const Space& space) {
-  const std::int64_t wanted = ours.make(space, 0)->parameters();
-  const auto size_at = [&](int width) {
-    Sfdqn rival;
-    parse_options(Sfdqn::kName, rival.options(), settings);
-    rival.width = width;
-    return rival.make(space, 0)->parameters();
-  };
-  int width = 1;
-  while (size_at(width) < wanted) ++width;
-  return fmt::format("{}, width={}", settings, width);
-}
-
-std::string at(std::string_view name, double x) { return fmt::format("{}, {}", name, x); }
-
-Sheet::Sheet(const Laboratory& laboratory, const std::vector<Trial>& trials, int seeds) {
-  const auto results = laboratory.map("training", static_cast<int>(trials.size()) * seeds, [&](int job) {
-    Laboratory::Result numbers;
-    for (const Outcome& outcome : trials[job / seeds].run(laboratory.report_seed(job % seeds))) {
-      const auto row = std::bit_cast<OutcomeNumbers>(outcome);
-      numbers.insert(numbers.end(), row.begin(), row.end());
-    }
-    return numbers;
-  });
-  for (std::size_t job = 0; job < results.size(); ++job) {
-    const double* numbers = results[job].data();
-    for (const std::string& name : trials[job / seeds].names) {
-      OutcomeNumbers row{};
-      std::copy_n(numbers, row.size(), row.begin());
-      numbers += row.size();
-      outcomes_[name].push_back(std::bit_cast<Outcome>(row));
-    }
+std::string Course::settings(const Learner& learner) const {
+  const Method method = learner.method;
+  std::string text = has_model(method) ? model_settings : "replay=0";
+  if (!is_online(method)) {
+    // All draw as many transitions. A latent needs more updates, and so has smaller batches.
+    const int updates =
+        has_model(method) ? model_updates * (method == Method::paper ? 2 : 1) : rival_updates;
+    text += fmt::format(", decay_updates={}, batch={}", updates,
+                        Sfdqn().batch * rival_updates / updates);
   }
-}
-
-std::vector<double> Sheet::samples(const std::string& name, Measure measure) const {
-  std::vector<double> numbers;
-  for (const Outcome& outcome : outcomes_.at(name)) numbers.push_back(outcome.*measure);
-  return numbers;
-}
-
-Estimate Sheet::mean(const std::string& name, Measure measure) const {
-  return mean_of(samples(name, measure));
-}
-
-Estimate Sheet::gain(const std::string& name, const std::string& over, Measure measure) const {
-  std::vector<double> gains = samples(name, measure);
-  std::ranges::transform(gains, samples(over, measure), gains.begin(), std::minus());
-  return mean_of(gains);
-}
-
-document::Plot Sheet::plot(std::string title, std::string x_label,
-                           const std::vector<std::string>& names, const std::vector<int>& xs,
-                           Measure measure) const {
-  document::Plot result{.title = std::move(title),
-                        .x_label = std::move(x_label),
-                        .y_label = measure == &Outcome::score ? "held-out score" : "share",
-                        .log_x = true};
-  for (const std::string& name : names) {
-    std::vector<std::vector<double>> runs;
-    for (const int x : xs) {
-      const std::vector<double> point = samples(at(name, x), measure);
-      runs.resize(point.size());
-      for (std::size_t seed = 0; seed < point.size(); ++seed) runs[seed].push_back(point[seed]);
-    }
-    result.curves.push_back(mean_curve(name, {xs.begin(), xs.end()}, runs));
+  if (method == Method::plain) text += ", sketch=0";
+  if (method == Method::learned) text += ", features=learned";
+  if (method == Method::paper) text += ", features=learned, encoder=dense, linear_head=1, basis=0";
+  if (method == Method::single) text += ", single=1";
+  if (method == Method::matched) {
+    text += fmt::format(", width={}", matching_width(space, model_settings));
   }
-  return result;
+  const Learner& nearest = *std::ranges::min_element(tuned, {}, [&](const Learner& found) {
+    return std::pair(found.method != method, std::abs(std::log(1.0 * learner.steps / found.steps)));
+  });
+  if (nearest.method == method && !nearest.changes.empty()) text += ", " + nearest.changes;
+  return learner.changes.empty() ? text : text + ", " + learner.changes;
 }
 
-document::Bars Sheet::bars(std::string title, const std::vector<std::string>& names) const {
-  document::Bars result{std::move(title), "score"};
-  for (const std::string& name : names) result.bars.push_back(bar_of(name, mean(name)));
-  return result;
-}
-
-document::Table Sheet::table(const std::vector<std::string>& names) const {
-  document::Table result{{"Agent", "Score", "Success", "Parameters", "Training, s", "Decision, µs"}};
-  for (const std::string& name : names) {
-    const auto shown = [&](Measure measure, double scale, int digits) {
-      const double value = scale * mean(name, measure).value;
-      return value > 0 ? fmt::format("{:.{}f}", value, digits) : "";
-    };
-    result.rows.push_back({name, to_string(mean(name)),
-                           fmt::format("{:.0f}%", 100 * mean(name, &Outcome::success).value),
-                           shown(&Outcome::parameters, 1, 0), shown(&Outcome::training_seconds, 1, 2),
-                           shown(&Outcome::decision_seconds, 1e6, 0)});
-  }
-  return result;
-}
-
-double Sheet::crossing(const std::string& name, const std::vector<int>& xs, double level) const {
-  for (std::size_t i = 0; i < xs.size(); ++i) {
-    const double score = mean(at(name, xs[i])).value;
-    if (!(score >= level)) continue;
-    if (i == 0) return xs[0];
-    const double before = mean(at(name, xs[i - 1])).value;
-    return xs[i - 1] * std::pow(1.0 * xs[i] / xs[i - 1], (level - before) / (score - before));
-  }
-  return std::numeric_limits<double>::infinity();
+Tape wander(const Space& space, int steps, std::uint64_t seed) {
+  Simulation simulation(space, kWanderSteps);
+  Behaviour random(space.actions, seed);
+  Tape tape(space);
+  Run run(random, simulation, seed);
+  run.on_steps = [&](std::span<const Step> taken) { tape.push(taken[0].transition); };
+  run.until(steps);
+  return tape;
 }
 
 }  // namespace erelong::trials

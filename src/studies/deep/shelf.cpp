@@ -2,6 +2,7 @@
 #include "erelong/deep/dynamic_sf.h"
 #include "erelong/deep/reacher.h"
 #include "erelong/deep/sfdqn.h"
+#include "studies/deep/studies.h"
 
 namespace erelong {
 
@@ -11,6 +12,8 @@ void add_deep(Catalog& catalog) {
   catalog.agents.emplace_back(Sfdqn{});
   catalog.agents.emplace_back(RelabelledDqn{});
   catalog.agents.emplace_back(DynamicSf{});
+  catalog.studies.insert(catalog.studies.end(),
+                         {trials::AxesStudy{}, trials::ReacherStudy{}, trials::AblationStudy{}});
 }
 
 }  // namespace erelong

@@ -1,51 +1,73 @@
 #pragma once
 
-#include <cstdint>
+#include <functional>
 #include <memory>
-#include <string_view>
+#include <string>
+#include <vector>
 
-#include "erelong/agents/tape.h"
 #include "erelong/deep/dynamic_sf.h"
-#include "erelong/studies/exam.h"
+#include "erelong/deep/sfdqn.h"
+#include "studies/deep/course.h"
 
-/// What the studies of learned models share.
 namespace erelong::trials {
 
-using successor::Exam;
-using successor::Grade;
-
-/// The length of an episode of random actions, where every learner gets the same data.
-inline constexpr int kWanderSteps = 25;
-
-/// Random actions in the space's true dynamics. A shorter tape from one seed starts a longer one.
-Tape wander(const Space& space, int steps, std::uint64_t seed, int episode = kWanderSteps);
-
-/// The rewards from which a held-out task is fitted. Each costs a step of the environment.
-struct Labels {
-  int count = 100;
-  int episode = 2;
-
-  bool operator==(const Labels&) const = default;
+/// What one agent came to in one exam.
+struct Outcome {
+  double score = 0;
+  double success = 0;
+  double training_seconds = 0;
+  double decision_seconds = 0;
+  double parameters = 0;
+  /// Of the model's states: their standard deviation, and the directions that they fill.
+  double spread = 0;
+  double rank = 0;
+  /// Online: the share of a 10 × 10 grid over the first two inputs that it has visited.
+  double coverage = 0;
+  /// The root-mean-square error of a fitted w, or that of a ψ over the truth's standard deviation.
+  double error = 0;
+  double percent_error = 0;
 };
 
-/// What an agent that learned its features makes of each task, a row for each.
-Matrix<double> fitted_tasks(const Agent& agent, const Matrix<double>& tasks, std::uint64_t seed,
-                            const Labels& labels = {});
-/// The same from the rewards of some given steps.
-Matrix<double> fitted_tasks(const Agent& agent, const Matrix<double>& tasks, const Tape& samples);
+/// A job that is repeated for each seed. It gives an outcome for each name.
+struct Trial {
+  std::vector<std::string> names;
+  std::function<std::vector<Outcome>(std::uint64_t seed)> run;
+  /// When false, one run stands for all seeds.
+  bool varies = true;
+};
 
-/// `settings` changed by a text such as "depth=4, beam=1".
-DynamicSf with(DynamicSf settings, std::string_view changes);
+/// One way to examine a trained agent.
+struct Sitting {
+  std::string name;
+  /// Changes to its plans, such as "depth=1".
+  std::string planning{};
+  /// When null, the course's own.
+  const Exam* exam = nullptr;
+  /// The rewards from which each task is fitted. With 0 it is told w, unless it learned its
+  /// features: it then gets as many as `erelong eval` gives.
+  int labels = 0;
+  /// Whether SFDQN, trained on the agent's learned features and the same steps, sits in its place.
+  bool rival = false;
+  /// Online: the steps after which it is examined, in rising order. 0 is all of them.
+  int after = 0;
+};
 
-/// An agent after `settings.decay_updates` updates on a tape.
-std::unique_ptr<DynamicSfAgent> trained(const DynamicSf& settings, const Space& space,
-                                        const Tape& tape, std::uint64_t seed);
+/// Trials borrow the course and the exams.
+Trial trial_of(const Course& course, const Learner& learner, std::vector<Sitting> sittings);
+/// Plans with the true model. Only the labels, if there are any, vary with the seed.
+Trial true_trial(const Course& course, std::vector<Sitting> sittings);
 
-/// `told` is as for Exam::grade.
-Grade grade(const Exam& exam, const DynamicSfAgent& agent, const DynamicSf::Planning& planning,
-            const Matrix<double>& told = {});
+/// The agents of such trials, for the methods that learn from a tape.
+std::unique_ptr<DynamicSfAgent> trained_model(const Course& course, const Learner& learner,
+                                              std::uint64_t seed);
+std::unique_ptr<ReplayAgent> trained_rival(const Course& course, const Learner& learner,
+                                           std::uint64_t seed);
 
-/// This thread's processor time.
-double thread_seconds();
+/// What an agent makes of each task from so many rewards, a row for each.
+Matrix<double> fitted_tasks(const Agent& agent, const Matrix<double>& tasks, int labels,
+                            std::uint64_t seed);
+
+/// Searches for each of `course.tuned` again, with the same effort, on the validation tasks.
+void tune_again(const Laboratory& laboratory, Course& course);
 
 }  // namespace erelong::trials
