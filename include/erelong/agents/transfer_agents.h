@@ -79,7 +79,7 @@ struct TrueModelSf : TdSettings {
   static constexpr std::string_view kHelp =
       "plans for any task with the environment's true model, and optionally a GPI tail";
 
-  successor::Search search{};
+  successor::Search search{.depth = 10, .beam = 64, .shared_beam = 1};
   int tail = 1;
 
   Options options();

@@ -147,6 +147,10 @@ class TrueModelAgent final : public SfqlAgent {
   [[nodiscard]] Evaluator evaluator() const override {
     return {true_model(space()), search_, discount_, tail_ ? library(false) : nullptr};
   }
+  /// Training only teaches the tail, which GPI does for a small part of a search's cost.
+  [[nodiscard]] Evaluator practising_evaluator() const override {
+    return tail_ ? Evaluator(library(false)) : evaluator();
+  }
   void update(const Sample& sample) override {
     if (tail_) SfqlAgent::update(sample);
   }

@@ -129,7 +129,7 @@ double TdAgent::visits(const Observation& x, int action) const {
 }
 
 void TdAgent::act(std::span<const Observation> xs, std::span<Choice> choices) {
-  if (!acting_) acting_.emplace(evaluator());
+  if (!acting_) acting_.emplace(practising_evaluator());
   const std::size_t width = acting_->sizes().features;
   const std::span<float> tasks = room_in(tasks_, xs.size() * width);
   for (int copy = 0; copy < std::ssize(xs); ++copy) {

@@ -41,6 +41,8 @@ class TdAgent : public Agent {
 
   /// The action values of a task, which is a vector as wide as the evaluator's features.
   [[nodiscard]] virtual Evaluator evaluator() const = 0;
+  /// The values that it acts on while it learns.
+  [[nodiscard]] virtual Evaluator practising_evaluator() const { return evaluator(); }
   /// Writes the vector that stands for a training task.
   virtual void write_task(int task, std::span<float> out) const = 0;
   /// The same options, with the task as the evaluator takes it.

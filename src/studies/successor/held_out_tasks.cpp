@@ -18,7 +18,7 @@ constexpr int kExamSteps = 100;
 /// Agents are graded after these shares of their steps.
 constexpr std::array kShares = {1.0 / 64, 1.0 / 16, 1.0 / 4, 1.0};
 constexpr Effort kHeldOutEffort{
-    .points = 8, .local_points = 3, .seeds = 2, .finalists = 2, .final_seeds = 3};
+    .points = 8, .local_points = 3, .seeds = 3, .finalists = 2, .final_seeds = 4};
 
 /// Several grades of each run, as a score and a success rate for each.
 class Grades {
@@ -239,13 +239,15 @@ class HeldOut {
 };
 
 std::vector<Learner> held_out_learners() {
-  const Knob epsilon{"epsilon", 0.02, 0.8};
-  const std::vector<Knob> td = {epsilon, {"novelty", 1e-4, 1}};
+  const Knob epsilon{"epsilon", 0.005, 0.8};
+  const std::vector<Knob> td = {epsilon, {"novelty", 1e-3, 3}};
   // Nothing here is left to chance, so an update may as well remove all of its error.
   const auto replaying = [](AgentRecipe recipe) { return recipe.parse("step_size=1, replay=4"); };
   return {
       {.name = "counted model, hybrid",
        .recipe = CountedSf(),
+       .settings = "epsilon=0.01, optimism=1.5",
+       .knobs = {epsilon, {"optimism", 0.5, 5}},
        .variants = {{"hybrid over the 4 training policies", "imagined_policies=0"},
                     {"GPI over the 4 training policies", "imagined_policies=0, depth=0"},
                     {"search alone", "method=search"},
@@ -271,7 +273,7 @@ void add_held_out_tasks(const TransferStudy& study, const Laboratory& laboratory
            "value iteration 1. Each learner gathers its own steps. The counted model is told "
            "nothing of the rooms; its tail is solved inside it, at no cost in steps. The agents "
            "that learn by TD replay 4 steps for each new one, and relabelled Q-learning is told "
-           "the held-out tasks in advance. The baselines' exploration was tuned on other seeds.",
+           "the held-out tasks in advance. Each learner's exploration was tuned with equal effort, on other seeds.",
            study.runs, kExamSteps)}});
   const HeldOut held_out(study, laboratory);
   held_out.add_exact(findings);

@@ -71,8 +71,8 @@ std::string tune_runner(const TransferStudy& study, const Laboratory& laboratory
   const Cost cost = [&](const std::string& settings, std::uint64_t seed) {
     return -late_mean(rewards_by_task(study, runner.recipe, settings, seed));
   };
-  return tune(laboratory, runner.name, {{"step_size", 0.1, 1, false}, {"epsilon", 0.001, 0.15}}, cost,
-              {.points = 8, .local_points = 3, .seeds = 3, .finalists = 3, .final_seeds = 6});
+  return tune(laboratory, runner.name, {{"step_size", 0.4, 1, false}, {"epsilon", 0.003, 0.15}}, cost,
+              {.points = 8, .local_points = 3, .seeds = 3, .finalists = 3, .final_seeds = 8});
 }
 
 }  // namespace
@@ -83,11 +83,12 @@ void add_task_sequence(const TransferStudy& study, const Laboratory& laboratory,
     return recipe.parse("novelty=0, " + settings);
   };
   std::vector<Runner> runners = {
-      {"SFQL with GPI", with(Sfql(), "replay=0"), "step_size=1, epsilon=0.02"},
+      {"SFQL with GPI", with(Sfql(), "replay=0, fit_tasks=1"), "step_size=1, epsilon=0.02"},
       {"Q-learning", with(QLearning(), "replay=0"), "step_size=0.5, epsilon=0.005"},
       {"Q-learning, values kept", with(QLearning(), "replay=0, keep_values=1"),
        "step_size=1, epsilon=0.02"},
       {"Q-learning, 4 replays a step", with(QLearning(), "replay=4"), "step_size=1, epsilon=0.02"},
+      {"one psi, told each w", with(FrozenSf(), "replay=0"), "step_size=1, epsilon=0.02"},
   };
   std::vector<double> tasks(study.tasks);
   std::iota(tasks.begin(), tasks.end(), 1);
@@ -121,7 +122,7 @@ void add_task_sequence(const TransferStudy& study, const Laboratory& laboratory,
        document::Paragraph{fmt::format(
            "Each of {} runs draws {} tasks, and spends {} steps on each. The late tasks are the "
            "second half, and their reward is all that was earned while learning. Every agent is "
-           "tabular. Q-learning starts each task from zero unless it says otherwise. Step size and "
+           "tabular. SFQL sees phi, and fits each w from the rewards. Q-learning starts each task from zero unless it says otherwise. Step size and "
            "epsilon were tuned for each agent with equal effort, on other seeds. Intervals are 95%.",
            study.sequence_runs, study.tasks, study.task_steps)},
        plot, table});
