@@ -18,7 +18,7 @@ struct TdSettings {
   std::optional<double> step_size{};
   std::optional<double> discount{};
   successor::Practice practice{};
-  double novelty = 0.001;
+  double novelty = 0.1;
   int replay = 4;
   int replay_size = 100'000;
   /// With `auto`, the space's own features are used if it has any. Else a table is, until an

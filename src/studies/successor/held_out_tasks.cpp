@@ -18,7 +18,7 @@ constexpr int kExamSteps = 100;
 /// Agents are graded after these shares of their steps.
 constexpr std::array kShares = {1.0 / 64, 1.0 / 16, 1.0 / 4, 1.0};
 constexpr Effort kHeldOutEffort{
-    .points = 8, .local_points = 3, .seeds = 3, .finalists = 2, .final_seeds = 4};
+    .points = 7, .local_points = 3, .seeds = 2, .finalists = 2, .final_seeds = 4};
 
 /// Several grades of each run, as a score and a success rate for each.
 class Grades {
@@ -149,14 +149,16 @@ class HeldOut {
     for (Learner& learner : learners) {
       if (study_.tune != 0 && !learner.knobs.empty()) learner.settings = tune_learner(learner);
       learner.recipe.parse(learner.settings);
-      const Grades& grades = all.emplace_back(laboratory_.map(learner.name, study_.runs, [&](int run) {
-        return learned_grades(learner, budgets, laboratory_.report_seed(run));
-      }));
+      const Grades& grades =
+          all.emplace_back(laboratory_.map(learner.name, study_.runs, [&](int run) {
+            return learned_grades(learner, budgets, laboratory_.report_seed(run));
+          }));
       plot.curves.push_back(grades.curve(learner.name, budgets));
       table.rows.push_back(grades.row(learner.name, kLast));
       table.rows.back().push_back(learner.settings.empty() ? "defaults" : learner.settings);
       for (std::size_t i = 0; i < learner.variants.size(); ++i) {
-        table.rows.push_back(grades.row("the same model: " + learner.variants[i].first, kLast + 1 + i));
+        table.rows.push_back(
+            grades.row("the same model: " + learner.variants[i].first, kLast + 1 + i));
         table.rows.back().push_back(learner.variants[i].second);
       }
     }
@@ -169,7 +171,8 @@ class HeldOut {
     const auto add_claim = [&](std::string source, std::string claim, int better, int worse) {
       const Estimate gain = gain_of(all[better].scores(kLast), all[worse].scores(kLast));
       findings.claims.push_back({std::move(source), std::move(claim),
-                                 "the score rises by " + to_string(gain), verdict_of(gain.low > 0)});
+                                 "the score rises by " + to_string(gain),
+                                 verdict_of(gain.low > 0)});
     };
     add_claim("Tasfi, Santana and Capretz", "The model can guide exploration", 0, 1);
     add_claim("Barreto et al. 2017", "GPI transfers better than one frozen policy", 2, 3);
@@ -181,7 +184,8 @@ class HeldOut {
     return study_.rooms(seed).make()->space();
   }
 
-  /// The hybrid at each depth, and then exact search, the greedy rollout and one step, with no tail.
+  /// The hybrid at each depth, and then exact search, the greedy rollout and one step, with no
+  /// tail.
   [[nodiscard]] Laboratory::Result exact_grades(const std::vector<int>& depths,
                                                 std::uint64_t seed) const {
     const Space space = space_of(seed);
@@ -193,7 +197,8 @@ class HeldOut {
       evaluator.query.tail = tail;
       Grades::add(result, exam.grade(*greedy_actor(std::move(evaluator), exam.policy_options())));
     };
-    for (const int depth : depths) grade({.depth = depth, .beam = 0, .shared_beam = 1}, library.get());
+    for (const int depth : depths)
+      grade({.depth = depth, .beam = 0, .shared_beam = 1}, library.get());
     grade({.depth = study_.depth, .beam = 0, .shared_beam = 1}, nullptr);
     grade({.depth = study_.depth, .beam = 1}, nullptr);
     grade({.depth = 1}, nullptr);
@@ -240,23 +245,25 @@ class HeldOut {
 
 std::vector<Learner> held_out_learners() {
   const Knob epsilon{"epsilon", 0.005, 0.8};
-  const std::vector<Knob> td = {epsilon, {"novelty", 1e-3, 3}};
+  const std::vector<Knob> td = {epsilon, {"novelty", 0.01, 3}};
   // Nothing here is left to chance, so an update may as well remove all of its error.
   const auto replaying = [](AgentRecipe recipe) { return recipe.parse("step_size=1, replay=4"); };
   return {
       {.name = "counted model, hybrid",
        .recipe = CountedSf(),
-       .settings = "epsilon=0.01, optimism=1.5",
+       .settings = "epsilon=0.0118, optimism=2.96",
        .knobs = {epsilon, {"optimism", 0.5, 5}},
        .variants = {{"hybrid over the 4 training policies", "imagined_policies=0"},
                     {"GPI over the 4 training policies", "imagined_policies=0, depth=0"},
                     {"search alone", "method=search"},
                     {"value iteration for each task", "method=iterate"}}},
-      {"counted model, hybrid, epsilon-greedy", CountedSf{.optimism = 0, .imagined_share = 0},
-       "epsilon=0.3", {epsilon}},
-      {"SFQL with GPI", replaying(Sfql()), "epsilon=0.3, novelty=0.01", td},
-      {"one frozen psi", replaying(FrozenSf()), "epsilon=0.3, novelty=0.01", td},
-      {"relabelled Q-learning", replaying(RelabelledQ()), "epsilon=0.3, novelty=0.01", td},
+      {"counted model, hybrid, epsilon-greedy",
+       CountedSf{.optimism = 0, .imagined_share = 0},
+       "epsilon=0.8",
+       {epsilon}},
+      {"SFQL with GPI", replaying(Sfql()), "epsilon=0.366, novelty=1.54", td},
+      {"one frozen psi", replaying(FrozenSf()), "epsilon=0.358, novelty=0.353", td},
+      {"relabelled Q-learning", replaying(RelabelledQ()), "epsilon=0.525, novelty=3", td},
   };
 }
 
@@ -273,7 +280,8 @@ void add_held_out_tasks(const TransferStudy& study, const Laboratory& laboratory
            "value iteration 1. Each learner gathers its own steps. The counted model is told "
            "nothing of the rooms; its tail is solved inside it, at no cost in steps. The agents "
            "that learn by TD replay 4 steps for each new one, and relabelled Q-learning is told "
-           "the held-out tasks in advance. Each learner's exploration was tuned with equal effort, on other seeds.",
+           "the held-out tasks in advance. Each learner's exploration was tuned with equal effort, "
+           "on other seeds.",
            study.runs, kExamSteps)}});
   const HeldOut held_out(study, laboratory);
   held_out.add_exact(findings);

@@ -35,8 +35,8 @@ std::vector<double> rewards_by_task(const TransferStudy& study, AgentRecipe reci
   for (int task = 0; task < study.tasks; ++task) {
     const std::span<const double> weights = space.training_tasks.row(task);
     run.on_steps = [&](std::span<const Step> steps) {
-      rewards[task] +=
-          std::inner_product(weights.begin(), weights.end(), &steps[0].transition.signals[phi], 0.0);
+      rewards[task] += std::inner_product(weights.begin(), weights.end(),
+                                          &steps[0].transition.signals[phi], 0.0);
     };
     run.until(std::int64_t{task + 1} * study.task_steps);
   }
@@ -71,24 +71,24 @@ std::string tune_runner(const TransferStudy& study, const Laboratory& laboratory
   const Cost cost = [&](const std::string& settings, std::uint64_t seed) {
     return -late_mean(rewards_by_task(study, runner.recipe, settings, seed));
   };
-  return tune(laboratory, runner.name, {{"step_size", 0.4, 1, false}, {"epsilon", 0.003, 0.15}}, cost,
-              {.points = 8, .local_points = 3, .seeds = 3, .finalists = 3, .final_seeds = 8});
+  return tune(laboratory, runner.name, {{"epsilon", 0.004, 0.12}}, cost,
+              {.points = 5, .local_points = 0, .seeds = 4, .finalists = 3, .final_seeds = 8});
 }
 
 }  // namespace
 
 void add_task_sequence(const TransferStudy& study, const Laboratory& laboratory,
                        Findings& findings) {
+  // Nothing here is left to chance, so an update may as well remove all of its error.
   const auto with = [](AgentRecipe recipe, const std::string& settings) {
-    return recipe.parse("novelty=0, " + settings);
+    return recipe.parse("step_size=1, novelty=0, " + settings);
   };
   std::vector<Runner> runners = {
-      {"SFQL with GPI", with(Sfql(), "replay=0, fit_tasks=1"), "step_size=1, epsilon=0.02"},
-      {"Q-learning", with(QLearning(), "replay=0"), "step_size=0.5, epsilon=0.005"},
-      {"Q-learning, values kept", with(QLearning(), "replay=0, keep_values=1"),
-       "step_size=1, epsilon=0.02"},
-      {"Q-learning, 4 replays a step", with(QLearning(), "replay=4"), "step_size=1, epsilon=0.02"},
-      {"one psi, told each w", with(FrozenSf(), "replay=0"), "step_size=1, epsilon=0.02"},
+      {"SFQL with GPI", with(Sfql(), "replay=0, fit_tasks=1"), "epsilon=0.00695"},
+      {"Q-learning", with(QLearning(), "replay=0"), "epsilon=0.00695"},
+      {"Q-learning, values kept", with(QLearning(), "replay=0, keep_values=1"), "epsilon=0.0649"},
+      {"Q-learning, 4 replays a step", with(QLearning(), "replay=4"), "epsilon=0.00695"},
+      {"one psi, told each w", with(FrozenSf(), "replay=0"), "epsilon=0.0602"},
   };
   std::vector<double> tasks(study.tasks);
   std::iota(tasks.begin(), tasks.end(), 1);
@@ -108,9 +108,10 @@ void add_task_sequence(const TransferStudy& study, const Laboratory& laboratory,
   const Estimate afresh = late_ratio(runners[0], runners[1]);
   const Estimate kept = late_ratio(runners[0], runners[2]);
   const Estimate replayed = late_ratio(runners[0], runners[3]);
-  findings.figures.insert(findings.figures.end(), {{"gpi_over_q_learning", afresh.value},
-                                                   {"gpi_over_kept_q_learning", kept.value},
-                                                   {"gpi_over_replayed_q_learning", replayed.value}});
+  findings.figures.insert(findings.figures.end(),
+                          {{"gpi_over_q_learning", afresh.value},
+                           {"gpi_over_kept_q_learning", kept.value},
+                           {"gpi_over_replayed_q_learning", replayed.value}});
   findings.claims.push_back(
       {"Barreto et al. 2017", "SFQL earns several times Q-learning's reward on later tasks",
        fmt::format("{} times; {} if Q-learning keeps its values, and {} if it alone replays",
@@ -122,8 +123,9 @@ void add_task_sequence(const TransferStudy& study, const Laboratory& laboratory,
        document::Paragraph{fmt::format(
            "Each of {} runs draws {} tasks, and spends {} steps on each. The late tasks are the "
            "second half, and their reward is all that was earned while learning. Every agent is "
-           "tabular. SFQL sees phi, and fits each w from the rewards. Q-learning starts each task from zero unless it says otherwise. Step size and "
-           "epsilon were tuned for each agent with equal effort, on other seeds. Intervals are 95%.",
+           "tabular. SFQL sees phi, and fits each w from the rewards. Q-learning starts each task "
+           "from zero unless it says otherwise. The step size is 1, and epsilon was tuned for each "
+           "agent with equal effort, on other seeds.",
            study.sequence_runs, study.tasks, study.task_steps)},
        plot, table});
 }

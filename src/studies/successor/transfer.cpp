@@ -26,7 +26,7 @@ Findings TransferStudy::make(const Laboratory& laboratory) const {
   if (laboratory.quick) {
     study.objects = std::min(objects, 4);
     study.sequence_runs = std::min(sequence_runs, 2);
-    study.tasks = std::min(tasks, 4);
+    study.tasks = std::min(tasks, 12);
     study.task_steps = std::min(task_steps, 8000);
     study.runs = std::min(runs, 2);
     study.steps = std::min(steps, 8000);

@@ -232,7 +232,7 @@ TEST(Sfql, KeepsATableForWholeNumbersAndTilesForFractions) {
 
   const std::unique_ptr<Environment> axes = Axes().make();
   const Exam exam(axes->space(), axes->space().training_tasks, {.starts = 2, .beam = 1});
-  EXPECT_GT(exam.grade(*trained(Sfql(), "replay=2", axes->space(), *axes, 8000)).score, 0.8);
+  EXPECT_GT(exam.grade(*trained(Sfql(), "replay=2", axes->space(), *axes, 16000)).score, 0.8);
 }
 
 TEST(Axes, EveryObservationTellsThePositionAndWallsHold) {
