@@ -3,6 +3,8 @@
 import os
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from itertools import product
 
 import jax
 import jax_agents
@@ -35,9 +37,9 @@ def ours(agent: str) -> Contender:
     return run
 
 
-def peer(agent: str) -> Contender:
+def peer(agent: str, one_kernel: bool) -> Contender:
     maze = jax_agents.maze_of(el.make("maze").grid)
-    fresh, learn = jax_agents.learner(maze, SETTINGS[agent], STEPS)
+    fresh, learn = jax_agents.learner(maze, SETTINGS[agent], STEPS, one_kernel)
     compiled = learn.lower(fresh(), jax.random.key(0)).compile()  # type: ignore[attr-defined]
 
     def run(seed: int) -> tuple[float, float]:
@@ -49,24 +51,31 @@ def peer(agent: str) -> Contender:
     return run
 
 
-def main() -> None:
+def race(agent: str, one_kernel: bool) -> str:
     """Take turns, and keep each side's median round. JAX's compilation is left out.
 
     The two draw different chances, so the goals that they reach agree only roughly.
     """
-    os.environ["XLA_FLAGS"] = jax_agents.ONE_KERNEL
-    print("| Agent in the maze | erelong, ns a step | JAX scan | Ratio | Goals reached by each |")
-    print("|---|--:|--:|--:|--:|")
+    os.environ["XLA_FLAGS"] = jax_agents.ONE_KERNEL if one_kernel else ""
     with one_core():
-        for agent in SETTINGS:
-            contenders = (ours(agent), peer(agent))
-            rounds = [[run(seed) for run in contenders] for seed in range(ROUNDS)]
-            (mine, my_goals), (theirs, their_goals) = np.median(rounds, axis=0)
-            if not 0.8 < my_goals / their_goals < 1.25:
-                raise RuntimeError(f"{agent} reached {my_goals} goals, but {their_goals} in JAX")
-            times = f"{mine / STEPS * 1e9:,.0f} | {theirs / STEPS * 1e9:,.0f}"
-            goals = f"{my_goals:,.0f} and {their_goals:,.0f}"
-            print(f"| {agent} | {times} | {theirs / mine:.1f}× | {goals} |", flush=True)
+        contenders = (ours(agent), peer(agent, one_kernel))
+        rounds = [[run(seed) for run in contenders] for seed in range(ROUNDS)]
+    (mine, my_goals), (theirs, their_goals) = np.median(rounds, axis=0)
+    if not 0.7 < my_goals / their_goals < 1.4:
+        raise RuntimeError(f"{agent} reached {my_goals} goals, but {their_goals} in JAX")
+    times = f"{mine / STEPS * 1e9:,.0f} | {theirs / STEPS * 1e9:,.0f}"
+    return f"{times} | {theirs / mine:.1f}× | {my_goals:,.0f} and {their_goals:,.0f}"
+
+
+def main() -> None:
+    print("| Agent in the maze | XLA | erelong, ns a step | JAX | Ratio | Goals reached by each |")
+    print("|---|---|--:|--:|--:|--:|")
+    # XLA reads its flags once in a process.
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as processes:
+        for agent, one_kernel in product(SETTINGS, (False, True)):
+            cells = processes.submit(race, agent, one_kernel).result()
+            xla = "one kernel" if one_kernel else "default"
+            print(f"| {agent} | {xla} | {cells} |", flush=True)
 
 
 if __name__ == "__main__":

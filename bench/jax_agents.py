@@ -51,17 +51,16 @@ def maze_of(grid: Any) -> Maze:
     return Maze(jnp.asarray(moves), jnp.asarray(tiles), int(grid[GOAL]), len(distinct))
 
 
-def total(table: Array, rows: Array) -> Array:
-    first, *others = (row_of(table, row) for row in rows)
-    return sum(others, first)
-
-
 def row_of(table: Array, row: Array) -> Array:
     return jax.lax.dynamic_index_in_dim(table, row, keepdims=False, allow_negative_indices=False)
 
 
-def add(table: Array, rows: Array, amount: Array) -> Array:
-    """Row by row, since a scatter would keep XLA from compiling the loop as one kernel."""
+def total_by_rows(table: Array, rows: Array) -> Array:
+    first, *others = (row_of(table, row) for row in rows)
+    return sum(others, first)
+
+
+def add_by_rows(table: Array, rows: Array, amount: Array) -> Array:
     for row in rows:
         table = jax.lax.dynamic_update_index_in_dim(
             table, row_of(table, row) + amount, row, 0, allow_negative_indices=False
@@ -69,14 +68,24 @@ def add(table: Array, rows: Array, amount: Array) -> Array:
     return table
 
 
+def total_at_once(table: Array, rows: Array) -> Array:
+    return table.at[rows].get(mode="promise_in_bounds").sum(0)
+
+
+def add_at_once(table: Array, rows: Array, amount: Array) -> Array:
+    return table.at[rows].add(amount, unique_indices=True, mode="promise_in_bounds")
+
+
 def learner(
-    maze: Maze, settings: dict[str, float], steps: int
+    maze: Maze, settings: dict[str, float], steps: int, one_kernel: bool
 ) -> tuple[Callable[[], State], Callable[[State, Array], State]]:
     """Algorithm 1 where the settings have a step for the gradient, and else actor-critic.
 
     A step first applies the changes that the step before worked out. With every write before every
     read, XLA copies no table. The last entry of the state counts the goals reached.
     """
+    # A scatter takes fewer operations, but XLA will not put one in a loop's single kernel.
+    total, add = (total_by_rows, add_by_rows) if one_kernel else (total_at_once, add_at_once)
     rates = {name: value / len(OFFSETS) for name, value in settings.items()}
     bootstraps = "gradient_step_size" in rates
     shape = (maze.features, ACTIONS)

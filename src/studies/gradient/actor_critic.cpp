@@ -68,7 +68,18 @@ Venue maze_venue(Contest& contest) {
            {200, {2.03, 1.13}, {0.0165, 0.754, 0.474}}}};
 }
 
-Knob critic_knob() { return {"critic_step_size", 0.05, 1.2}; }
+Knob critic_knob() { return {"critic_step_size", 0.02, 1.2}; }
+
+std::string weighted(const std::string& name, int printed) {
+  return printed != 0 ? name + " with I" : name;
+}
+
+Contender without_gradient_gvf(int printed, Knob step, Tuned tuned) {
+  return {weighted("actor-critic", printed),
+          ActorCritic{.printed_weighting = printed},
+          {std::move(step), critic_knob()},
+          std::move(tuned)};
+}
 
 Contender with_gradient_gvf(std::string name, const Algorithm1& agent, Knob step, Tuned tuned) {
   return {std::move(name),
@@ -80,13 +91,10 @@ Contender with_gradient_gvf(std::string name, const Algorithm1& agent, Knob step
 std::vector<Standing> run_duel(const Contest& contest, const Venue& venue, const Duel& duel,
                                int printed) {
   const Arena arena = venue.arena.with_time_limit(duel.length);
-  const std::string weighted = printed != 0 ? " with I" : "";
-  const Contender plain{"actor-critic" + weighted,
-                        ActorCritic{.printed_weighting = printed},
-                        {venue.strides[0], critic_knob()},
-                        duel.actor_critic};
-  const Contender rival = with_gradient_gvf(
-      "Algorithm 1" + weighted, {.printed_weighting = printed}, venue.strides[1], duel.algorithm1);
+  const Contender plain = without_gradient_gvf(printed, venue.strides[0], duel.actor_critic);
+  const Contender rival =
+      with_gradient_gvf(weighted("Algorithm 1", printed), {.printed_weighting = printed},
+                        venue.strides[1], duel.algorithm1);
   return {contest.race(arena, plain, venue.race, venue.seeds, venue.effort),
           contest.race(arena, rival, venue.race, venue.seeds, venue.effort)};
 }
@@ -122,8 +130,8 @@ void compare_at_fixed_steps(Contest& contest, const Venue& venue, int figure) {
   contest.heading(fmt::format("Figure {}: {}, at fixed settings", figure, venue.name));
   contest.paragraph(
       "Both are weighted by I, with a critic step of 0.8; the gradient GVF's is 0.3. Its answer "
-      "sums "
-      "about 1 / (1 − γ) cumulants, so Algorithm 1's actor step is the one given times 1 − γ.");
+      "sums about 1 / (1 − γ) cumulants, so Algorithm 1's actor step is the one given times 1 − "
+      "γ.");
   for (const Duel& duel : venue.duels) {
     for (const double step : {0.3, 1.0, 3.0}) {
       const std::array<Entrant, 2> entrants{
@@ -143,13 +151,11 @@ void compare_at_fixed_steps(Contest& contest, const Venue& venue, int figure) {
 void show_online_robustness(Contest& contest) {
   const Arena rooms{Rooms()};
   contest.heading("Robustness in rooms");
-  contest.paragraph(
-      fmt::format("The mean score between steps 60,000 and 100,000. From the top, rows have critic "
-                  "steps of 0.01, "
-                  "0.1 and 1; for Algorithm 1, each with gradient steps of 0.003, 0.03 and 0.3. A "
-                  "+ marks a score "
-                  "of {} or more, and the title gives the share of those.",
-                  Contest::kRobustScore));
+  contest.paragraph(fmt::format(
+      "The mean score between steps 60,000 and 100,000. From the top, rows have critic "
+      "steps of 0.01, 0.1 and 1; for Algorithm 1, each with gradient steps of 0.003, 0.03 "
+      "and 0.3. A + marks a score of {} or more, and the title gives the share of those.",
+      Contest::kRobustScore));
   std::vector<std::string> plain;
   std::vector<std::string> crossed;
   for (const double critic : {0.01, 0.1, 1.0}) {
@@ -159,15 +165,14 @@ void show_online_robustness(Contest& contest) {
     }
   }
   for (const int printed : {1, 0}) {
-    const std::string title = printed != 0 ? ", with I" : "";
     const std::string figure = printed != 0 ? "_robustness" : "_unweighted_robustness";
     std::vector<Metric>& figures = contest.findings.figures;
     figures.push_back(
         {"actor_critic" + figure,
-         contest.map_robustness("actor-critic" + title, rooms,
+         contest.map_robustness(weighted("actor-critic", printed), rooms,
                                 ActorCritic{.printed_weighting = printed}, plain, "critic step")});
     figures.push_back(
-        {"algorithm1" + figure, contest.map_robustness("Algorithm 1" + title, rooms,
+        {"algorithm1" + figure, contest.map_robustness(weighted("Algorithm 1", printed), rooms,
                                                        Algorithm1{.printed_weighting = printed},
                                                        crossed, "critic and gradient steps")});
   }
@@ -208,11 +213,10 @@ void show_duels_from_one_start(Contest& contest) {
   std::vector<Standing> all =
       run_duel(contest, venue, {kLength, {16.3, 0.964}, {0.03, 0.95, 0.4}}, 1);
   venue.strides = {stride(0.1, 10), stride(0.01, 1)};
-  for (Standing& each :
-       run_duel(contest, venue, {kLength, {0.984, 0.619}, {0.0501, 0.868, 0.16}}, 0))
-    all.push_back(std::move(each));
-  const Contender at_start = with_gradient_gvf("Algorithm 1 at the start only", {.starts_only = 1},
-                                               stride(1, 100), {7.93, 0.333, 0.683});
+  const Duel unweighted{kLength, {0.984, 0.619}, {0.0501, 0.868, 0.16}};
+  for (Standing& each : run_duel(contest, venue, unweighted, 0)) all.push_back(std::move(each));
+  Contender at_start = with_gradient_gvf("Algorithm 1 at the start only", {.starts_only = 1},
+                                         stride(1, 100), {7.93, 0.333, 0.683});
   all.push_back(contest.race(venue.arena, at_start, venue.race, venue.seeds, venue.effort));
   contest.plot_steps(venue.name, venue.arena, all, 2e5, 16);
   contest.tabulate(all);
@@ -220,6 +224,18 @@ void show_duels_from_one_start(Contest& contest) {
   judge_duel(contest, "single_start_unweighted_speedup", "one start, without I", all[2], all[3]);
   judge_duel(contest, "single_start_starts_only_speedup", "one start, stepping only there", all[2],
              all[4]);
+
+  contest.paragraph(
+      "Tuned again for a higher score, where it matters which objective a step ascends:");
+  const Race higher{0.7, 8e3, 4e5};
+  at_start.tuned = {4.04, 0.253, 0.553};
+  const std::array pair{
+      contest.race(venue.arena, without_gradient_gvf(0, stride(0.1, 10), {0.237, 0.0877}), higher,
+                   venue.seeds, venue.effort),
+      contest.race(venue.arena, at_start, higher, venue.seeds, venue.effort)};
+  contest.tabulate(pair);
+  judge_duel(contest, "single_start_higher_score_speedup",
+             "one start, stepping only there, to a score of 0.7", pair[0], pair[1]);
 }
 
 void show_fixed_settings(Contest& contest) {

@@ -197,18 +197,14 @@ void Contest::paragraph(std::string text) {
 void Contest::describe_method() {
   heading("Method");
   paragraph(fmt::format(
-      "A policy is judged by the sum of its exact values over the start states. Its score is that "
-      "sum on a scale from 0, for the uniform policy, to 1, for the best policy that Adam finds on "
-      "the exact gradient with the same features. A run finishes when its score reaches a "
-      "threshold "
-      "and stays there while its steps double. Tables give the median over seeds, and a speed-up "
-      "is "
-      "a ratio of two medians; both have 95% bootstrap intervals. Where most runs do not finish, "
-      "the "
-      "length of the race stands in for the median and the speed-up is a bound. Ratios within {} "
-      "of "
-      "each other count as ties, since two searches for settings differ by about that much. Curves "
-      "are means with 95% intervals. {}",
+      "A policy is judged by the sum of its exact values over the start states. Its score is "
+      "that sum on a scale from 0, for the uniform policy, to 1, for the best policy that Adam "
+      "finds on the exact gradient with the same features. A run finishes when its score "
+      "reaches a threshold and stays there while its steps double. Tables give the median over "
+      "seeds, and a speed-up is a ratio of two medians; both have 95% bootstrap intervals. "
+      "Where most runs do not finish, the length of the race stands in for the median and the "
+      "speed-up is a bound. Ratios within {} of each other count as ties, since two searches "
+      "for settings differ by about that much. Curves are means with 95% intervals. {}",
       kTie,
       tune_ ? "Settings were searched for in this run, on seeds other than those reported."
             : "Settings come from a search on other seeds; tune=1 searches again."));

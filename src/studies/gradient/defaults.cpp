@@ -61,9 +61,9 @@ void show_defaults(Contest& contest) {
       ActorCritic{},         Algorithm1{},         BatchGradient{}};
   contest.heading("The default agent");
   contest.paragraph(
-      "The goals that each agent reaches while it learns, with default settings. Its share is the "
-      "geometric mean, over the worlds, of its goals over the most that any agent reached. The two "
-      "counted agents need discrete states, so they cannot be the default.");
+      "The goals that each agent reaches while it learns, with default settings. Its share is "
+      "the geometric mean, over the worlds, of its goals over the most that any agent reached. "
+      "The two counted agents need discrete states, so they cannot be the default.");
   document::Table table{{"Agent"}};
   for (const AgentRecipe& agent : agents) table.rows.push_back({agent.name()});
   std::vector<double> shares(agents.size(), 1);

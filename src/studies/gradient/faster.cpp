@@ -119,7 +119,7 @@ void show_faster_in_maze(Contest& contest) {
         AdaptiveActorCritic{},
         {{"step_size", 0.2, 3}, {"critic_patience", 3, 300}, lambda, {"damping", 1e-4, 1}},
         {0.948, 217, 0.985, 0.44}}}};
-  race_field(contest, contest.maze(), {"maze", {0.5, 1e4, 5e5}, {24, 24, 3, 5, 16}, 120, 24, 8},
+  race_field(contest, contest.maze(), {"maze", {0.5, 1e4, 5e5}, {24, 24, 3, 5, 16}, 300, 24, 8},
              field);
 }
 

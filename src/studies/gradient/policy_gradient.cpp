@@ -38,8 +38,8 @@ std::vector<BatchPanel> batch_panels() {
   constexpr Race kUsual{0.8, 2e3, 1.5e5};
   return {
       {0, 1, kLong, 80, {{0.106, 0.316, 0}, {0.33, 0.58, 0}, {0.16, 0.8, 0.19}, {0.33, 0.58, 0}}},
-      {0, 3, kHalfWay, 60, {{2.61, 0.24, 0.0426}, {2.96, 0.281, 0.66}, {2.29, 0.188, 0.585}}},
-      {0, 10, kHalfWay, 60, {{2.32, 0.738, 0.261}, {7.02, 0.401, 0.0824}, {4.46, 0.138, 0.857}}},
+      {0, 3, kHalfWay, 60, {{1.09, 0.0914, 0.682}, {2.96, 0.281, 0.66}, {2.29, 0.188, 0.585}}},
+      {0, 10, kHalfWay, 60, {{3.24, 0.114, 0.328}, {7.02, 0.401, 0.0824}, {4.46, 0.138, 0.857}}},
       {1, 1, kUsual, 100, {{0.806, 0.24, 0.101}, {1.79, 0.282, 0.0509}, {1.58, 0.0919, 0.837}}},
       {1, 10, kUsual, 60, {{11.6, 0.139, 0.447}, {16.5, 0.05, 0.925}, {6.24, 0.05, 0.155}}}};
 }
@@ -85,8 +85,8 @@ void show_batch_best_settings(Contest& contest) {
   contest.describe_scale("rooms", arena);
   contest.paragraph(
       "An update takes N rollouts for the critic and N more for the gradient, and steps count "
-      "both. "
-      "The paper's cumulant is q times the score; a baseline subtracts the state's value from q.");
+      "both. The paper's cumulant is q times the score; a baseline subtracts the state's value "
+      "from q.");
   std::vector<std::vector<Standing>> all;
   const std::vector<BatchPanel> panels = batch_panels();
   for (const BatchPanel& panel : panels) {
@@ -128,9 +128,8 @@ void show_batch_robustness(Contest& contest) {
   contest.heading("Robustness");
   contest.paragraph(fmt::format(
       "The mean score between steps 60,000 and 100,000, with N = 1. From the top, rows have TD "
-      "steps "
-      "of 0.01, 0.1 and 1, each with λ of 0, 0.5 and 0.9. A + marks a score of {} or more, and the "
-      "title gives the share of those.",
+      "steps of 0.01, 0.1 and 1, each with λ of 0, 0.5 and 0.9. A + marks a score of {} or "
+      "more, and the title gives the share of those.",
       Contest::kRobustScore));
   std::vector<std::string> rows;
   for (const double step_size : {0.01, 0.1, 1.0}) {
@@ -152,9 +151,10 @@ void show_batch_robustness(Contest& contest) {
     contest.findings.claims.push_back(
         {baseline != 0 ? "Figure 2b, once q has a baseline" : "Figure 2b",
          "successor features work over a much wider range of settings",
-         fmt::format("{:.0f}% of the grid, against {:.0f}% for the gradient GVF and {:.0f}% for "
-                     "the critic alone",
-                     100 * successor, 100 * gvf, 100 * critic),
+         fmt::format(
+             "{:.0f}% of the grid, against {:.0f}% for the gradient GVF and {:.0f}% for the critic "
+             "alone",
+             100 * successor, 100 * gvf, 100 * critic),
          successor > 1.5 * std::max(critic, gvf) ? "holds" : "does not hold"});
   }
 }
