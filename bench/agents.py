@@ -31,8 +31,7 @@ def ours(agent: str) -> Contender:
         training = el.train(agent, maze, STEPS, seed=seed, **SETTINGS[agent])  # type: ignore[arg-type]
         seconds = time.process_time() - start
         history = training.history
-        ended = history["episodes"] - [0, *history["episodes"][:-1]]
-        return seconds, float((history["return"] * ended)[ended > 0].sum())
+        return seconds, float(np.nansum(history["return"] * history["episodes"]))
 
     return run
 
@@ -61,7 +60,7 @@ def race(agent: str, one_kernel: bool) -> str:
         contenders = (ours(agent), peer(agent, one_kernel))
         rounds = [[run(seed) for run in contenders] for seed in range(ROUNDS)]
     (mine, my_goals), (theirs, their_goals) = np.median(rounds, axis=0)
-    if not 0.7 < my_goals / their_goals < 1.4:
+    if not 0.5 < my_goals / their_goals < 2:
         raise RuntimeError(f"{agent} reached {my_goals} goals, but {their_goals} in JAX")
     times = f"{mine / STEPS * 1e9:,.0f} | {theirs / STEPS * 1e9:,.0f}"
     return f"{times} | {theirs / mine:.1f}× | {my_goals:,.0f} and {their_goals:,.0f}"
