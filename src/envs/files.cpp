@@ -56,7 +56,7 @@ EnvironmentRecipe read_environment(const std::filesystem::path& path) {
     throw InputError(fmt::format("{} is empty; it needs a map or a table", path.native()));
   }
   try {
-    if (looks_like_map(text)) {
+    if (path.extension() == ".map" || looks_like_map(text)) {
       read_map(text);
       TypedMap world;
       world.map = std::move(text);

@@ -23,6 +23,8 @@ constexpr std::string_view kMapPadding = " \t,;\"'[]";
 
 bool pads_map(char letter) { return kMapPadding.find(letter) != std::string_view::npos; }
 
+bool is_padding(std::string_view line) { return std::ranges::all_of(line, pads_map); }
+
 /// The usual spelling of a mark; 0 for any other letter.
 char map_mark(char letter) {
   constexpr std::string_view kTyped = "#wx.fsgh";
@@ -30,8 +32,14 @@ char map_mark(char letter) {
   return at == std::string_view::npos ? '\0' : "###..SGH"[at];
 }
 
-/// A title or a legend has words, while a row with a slip of the finger has one wrong letter.
+/// A title or a legend has words. A row with a slip of the finger has one wrong letter, and one
+/// with marks that we do not know has no space between its walls or floors.
 bool is_map_note(std::string_view line) {
+  const auto is_plain = [](char letter) { return letter == '#' || letter == '.'; };
+  if (!line.empty() && is_plain(line.front()) && is_plain(line.back()) &&
+      line.find(' ') == std::string_view::npos) {
+    return false;
+  }
   std::set<char> foreign;
   for (const std::string& word : logs::words_of(line)) {
     for (const char letter : word) {
@@ -45,18 +53,51 @@ bool is_map_note(std::string_view line) {
   throw InputError(fmt::format("line {} has a tab or an empty cell; type . for each floor", line));
 }
 
-/// The lines between any notes above and below, without padding at their ends.
+bool is_rectangle(const MapRows& rows) {
+  return std::ranges::all_of(
+      rows, [&](const logs::Line& row) { return row.text.size() == rows.front().text.size(); });
+}
+
+/// Without blank rows, and padding at the ends. A full rectangle whose floors are spaces keeps
+/// both.
+MapRows trimmed(MapRows rows) {
+  const auto length = [](const logs::Line& row) {
+    return row.text.find_last_not_of(kMapPadding) + 1;
+  };
+  const bool keeps_spaces =
+      is_rectangle(rows) && std::ranges::all_of(rows, [](const logs::Line& row) {
+        return row.text.find_first_of(".fF\t,;\"'[]") == std::string::npos;
+      });
+  std::size_t widest = 0;
+  for (const logs::Line& row : rows) widest = std::max(widest, length(row));
+  for (logs::Line& row : rows) row.text.resize(keeps_spaces ? widest : length(row));
+  std::erase_if(rows, [](const logs::Line& row) { return row.text.empty(); });
+  return rows;
+}
+
+/// The lines between any notes above and below.
 MapRows map_rows(std::string_view text) {
   logs::Lines lines(LogSource::text(std::string(text), "the map"));
   MapRows rows;
   while (const std::optional<std::string_view> line = lines.next_of_all()) {
-    const std::size_t last = line->find_last_not_of(kMapPadding);
-    if (last == std::string_view::npos || (rows.empty() && is_map_note(*line))) continue;
-    rows.push_back({lines.number(), std::string(line->substr(0, last + 1))});
+    if (line->empty()) continue;
+    if (is_map_note(*line) && std::ranges::all_of(rows, is_padding, &logs::Line::text)) {
+      rows.clear();
+    } else {
+      rows.push_back({lines.number(), std::string(*line)});
+    }
   }
-  while (!rows.empty() && is_map_note(rows.back().text)) rows.pop_back();
+  for (std::size_t last = rows.size(); last-- > 0;) {
+    if (is_map_note(rows[last].text)) {
+      rows.resize(last);
+    } else if (!is_padding(rows[last].text)) {
+      break;
+    }
+  }
+  rows = trimmed(std::move(rows));
   if (rows.empty()) throw InputError("the map has no rows; type # for a wall and . for a floor");
   for (const auto& [number, row] : rows) {
+    if (is_padding(row)) continue;
     const auto both_part = [](char left, char right) {
       return left == right && (left == ',' || left == ';' || left == '\t');
     };
@@ -71,11 +112,6 @@ MapRows map_rows(std::string_view text) {
     }
   }
   return rows;
-}
-
-bool is_rectangle(const MapRows& rows) {
-  return std::ranges::all_of(
-      rows, [&](const logs::Line& row) { return row.text.size() == rows.front().text.size(); });
 }
 
 MapRows without_padding(MapRows rows) {
@@ -126,7 +162,8 @@ Matrix<char> read_map(std::string_view text) {
   const bool marks_floors =
       any_row([](const std::string& row) { return row.find_first_of(".fF") != std::string::npos; });
   const bool has_spaces = any_row([](const std::string& row) {
-    return row.find(' ', row.find_first_not_of(kMapPadding)) != std::string::npos;
+    return row.back() == ' ' ||
+           row.find(' ', row.find_first_not_of(kMapPadding)) != std::string::npos;
   });
   const MapRows rows =
       has_spaces && !marks_floors ? with_spaces_as_floors(typed) : without_padding(typed);

@@ -33,7 +33,7 @@ constexpr std::array<std::string_view, roles> kSpellings = {
     "s' sprime state'",
     "probability p prob proba transitionprobability",
     "reward r rewards",
-    "terminal terminated terminates done isterminal isdone end ends",
+    "terminal terminals terminated terminates done dones finished isterminal isdone end ends",
 };
 constexpr std::size_t kMostColumns = 64;
 
@@ -135,15 +135,16 @@ class Reader {
   explicit Reader(std::string_view text)
       : header_(checked_header(text)), lines_(filled_lines(text, text.size())) {
     std::erase_if(lines_, [&](const logs::Line& line) {
-      return line.number <= header_.line.number || line.text == header_.line.text ||
-             logs::trim(line.text).starts_with('#');
+      return line.number <= header_.line.number || line.text == header_.line.text;
     });
+    drop_comments();
     if (lines_.empty()) {
       throw InputError(
           fmt::format("no transitions follow the header on line {}", header_.line.number));
     }
     for (const logs::Line& line : lines_) rows_.push_back(cells_of(line));
     find_decimal();
+    refuse_unknown_flags();
   }
 
   [[nodiscard]] TypedTable table() const {
@@ -159,6 +160,41 @@ class Reader {
 
  private:
   [[nodiscard]] std::size_t column(Role role) const { return header_.columns.at(role).front(); }
+
+  /// A line that starts with # is a comment, unless it is a row and states have such names.
+  void drop_comments() {
+    const auto is_row = [&](const logs::Line& line) {
+      return logs::split(line.text, header_.separator).size() >= header_.names.size();
+    };
+    const bool in_names = std::ranges::any_of(lines_, [&](const logs::Line& line) {
+      return is_row(line) &&
+             logs::split(line.text, header_.separator)[column(next)].starts_with('#');
+    });
+    std::erase_if(lines_, [&](const logs::Line& line) {
+      const std::string_view text = logs::trim(line.text);
+      return text.starts_with('#') && (!in_names || text.starts_with("# ") || !is_row(line));
+    });
+  }
+
+  /// Such a column may say which rows end the episode, and ignoring it would change every value.
+  void refuse_unknown_flags() const {
+    for (std::size_t at = 0; at < header_.names.size() && !header_.has(terminal); ++at) {
+      const auto is_flag = [&](const logs::Cells& cells) {
+        return logs::is_among(cells[at], "true false yes no");
+      };
+      if (has_role(at) || !std::ranges::all_of(rows_, is_flag)) continue;
+      throw InputError(
+          fmt::format("the column {} is true or false in every row; if it ends episodes name it "
+                      "\"terminal\", and else remove it",
+                      logs::excerpt(header_.names[at])));
+    }
+  }
+
+  [[nodiscard]] bool has_role(std::size_t at) const {
+    return std::ranges::any_of(header_.columns, [&](const std::vector<std::size_t>& columns) {
+      return std::ranges::count(columns, at) > 0;
+    });
+  }
 
   [[nodiscard]] logs::Cells cells_of(const logs::Line& line) const {
     logs::Cells cells = logs::split(line.text, header_.separator);
@@ -198,10 +234,7 @@ class Reader {
 
   /// A named column with no role, whose cells are mostly numbers.
   [[nodiscard]] bool is_signal(std::size_t at) const {
-    const auto holds = [&](const std::vector<std::size_t>& columns) {
-      return std::ranges::count(columns, at) > 0;
-    };
-    if (header_.names[at].empty() || std::ranges::any_of(header_.columns, holds)) return false;
+    if (header_.names[at].empty() || has_role(at)) return false;
     const auto numbers = std::ranges::count_if(rows_, [&](const logs::Cells& cells) {
       return !std::isnan(logs::parse_number(cells[at], logs::Decimal::point)) ||
              !std::isnan(logs::parse_number(cells[at], logs::Decimal::comma));

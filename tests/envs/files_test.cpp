@@ -53,7 +53,20 @@ TEST(MapFile, ReadsAsItIsTypedOrSaved) {
   }
 }
 
+TEST(MapFile, SpacesAreFloorsAlsoAtTheEndsOfRowsAndInWholeRows) {
+  expect_values("S  #\n    \n#  G\n", best_values("S..#\n....\n#..G\n"));
+  expect_values("Top floor\nS   \n ## \n    \n   G\n", best_values("S...\n.##.\n....\n...G\n"));
+}
+
+TEST(TableFile, NothingThatCouldBeDataIsDropped) {
+  expect_values("state,next,reward\n# a note\n#1,#2,1\n#2,#1,1\n", {2, 2});
+  expect_values("state,next,reward\n#b,a,5\na,a,1\n", {2});
+  expect_values("state,next,reward,dones\na,a,1,True\n", {1, 0});
+  expect_refusal("state,next,reward,over\na,a,1,True\n", "name it \"terminal\"");
+}
+
 TEST(MapFile, AFaultIsNamedWithItsLine) {
+  expect_refusal("S...G\n.....\n.KEY.\n", "line 3, character 2");
   expect_refusal("S..\n..\n..G\n", "mine.txt: line 2 has 2 cells, but line 1 has 3");
   expect_refusal("S.o\n..G\n", "line 1, character 3");
   expect_refusal("S..\nsecond floor\n..G\n", "line 2, character 2");
