@@ -299,11 +299,13 @@ void bind_horde(nb::module_& module) {
   bind_saving(type);
   module.def(
       "make_horde",
-      [](nb::handle gvfs, nb::handle env, const RuleArgument& rule) {
-        return SharedHorde(make_horde(to_gvfs(gvfs), to_space(env), to_rule(rule)));
+      [](nb::handle gvfs, nb::handle env, const RuleArgument& rule, bool fixed_behaviour) {
+        return SharedHorde(
+            make_horde(to_gvfs(gvfs), to_space(env), to_rule(rule), fixed_behaviour));
       },
-      "gvfs"_a, "env"_a, "rule"_a = nb::none(),
-      "A Horde with the features, signals and actions of an environment or a Space.");
+      "gvfs"_a, "env"_a, "rule"_a = nb::none(), nb::kw_only(), "fixed_behaviour"_a = false,
+      "A Horde with the features, signals and actions of an environment or a Space. It follows an "
+      "agent that learns; for a `fixed_behaviour` its steps fall, so that it converges.");
   module.def("instruction_set", &instruction_set, "The vector instructions in use.");
 }
 

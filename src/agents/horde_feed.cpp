@@ -2,11 +2,18 @@
 
 namespace erelong {
 
-Horde make_horde(std::vector<Gvf> gvfs, const Space& space, std::optional<Rule> rule) {
-  return {std::move(gvfs),
-          features_of(space),
-          rule,
-          {.signals = space.signals, .actions = space.actions}};
+Horde make_horde(std::vector<Gvf> gvfs, const Space& space, std::optional<Rule> rule,
+                 bool fixed_behaviour) {
+  const FeatureMap features = features_of(space);
+  HordeOptions options{.signals = space.signals, .actions = space.actions};
+  if (fixed_behaviour) {
+    // Each weight needs its share of the steps, and values must spread over as many places.
+    const double places = static_cast<double>(features.size()) / features.active();
+    options.settling = 10 * space.actions * places * places;
+  } else {
+    options.off_policy_rule = Retrace();
+  }
+  return {std::move(gvfs), features, rule, std::move(options)};
 }
 
 HordeFeed::HordeFeed(Horde& horde, const Space& space)

@@ -227,7 +227,10 @@ void Horde::Engine::set_step_sizes(kernels::Tick& tick, double squared_length) {
     scales.recent = std::max((1 - 1.0 / 64) * scales.recent, length);
   }
   if (scales.usual == 0) return;
-  const double step_size = kRate / std::max(scales.usual, scales.recent);
+  constexpr double kFall = -0.7;
+  const double rate =
+      settling > 0 ? kRate * std::pow(1 + static_cast<double>(steps) / settling, kFall) : kRate;
+  const double step_size = rate / std::max(scales.usual, scales.recent);
   tick.step_size = static_cast<float>(step_size);
   // α β is a share of the second weights, so it must not grow as the features shrink.
   constexpr double kFastestDecay = 0.02;

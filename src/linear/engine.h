@@ -65,6 +65,8 @@ class Horde::Engine {
 
   Encoder encoder;
   std::optional<Rule> default_rule;
+  std::optional<Rule> off_policy_rule;
+  double settling = 0;
   std::unique_ptr<Roster> roster;
   std::unique_ptr<FeatureStream> stream;
   Scales scales;

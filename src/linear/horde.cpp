@@ -13,11 +13,15 @@
 namespace erelong {
 namespace {
 
-void enrol(std::span<const Gvf> gvfs, const std::optional<Rule>& rule, std::int64_t step,
+void enrol(std::span<const Gvf> gvfs, const std::optional<Rule>& rule,
+           const std::optional<Rule>& off_policy_rule, std::int64_t step,
            std::vector<Member>& members) {
   if (rule) check(*rule);
+  if (off_policy_rule) check(*off_policy_rule);
   for (const Gvf& gvf : gvfs) {
-    members.push_back({rule.value_or(gvf.policy ? Rule(Tdrc{}) : Rule(TrueOnlineTd{})), step});
+    members.push_back(
+        {rule.value_or(gvf.policy ? off_policy_rule.value_or(Tdrc{}) : Rule(TrueOnlineTd{})),
+         step});
   }
 }
 
@@ -37,11 +41,14 @@ const Plan::Question& question_named(const Plan& plan, std::string_view name) {
 Horde::Horde(std::vector<Gvf> gvfs, FeatureMap features, std::optional<Rule> rule,
              HordeOptions options) {
   std::vector<Member> members;
-  enrol(gvfs, rule, 0, members);
+  check_options("horde", Options{{"settling", &options.settling, kNotNegative, {}}});
+  enrol(gvfs, rule, options.off_policy_rule, 0, members);
   Plan plan(std::move(gvfs),
             {std::move(options.signals), features.inputs(), features.size(), options.actions});
   engine_ = std::make_unique<Engine>(std::move(features), rule,
                                      Roster::fresh(std::move(plan), std::move(members), 0));
+  engine_->off_policy_rule = options.off_policy_rule;
+  engine_->settling = options.settling;
   set_threads(options.threads);
 }
 
@@ -89,7 +96,7 @@ void Horde::predict(const Observations& xs, std::span<float> predictions) {
 
 void Horde::add(std::vector<Gvf> gvfs, std::optional<Rule> rule) {
   std::vector<Member> members = engine_->roster->members;
-  enrol(gvfs, rule ? rule : engine_->default_rule, steps(), members);
+  enrol(gvfs, rule ? rule : engine_->default_rule, engine_->off_policy_rule, steps(), members);
   gvfs.insert(gvfs.begin(), plan().gvfs().begin(), plan().gvfs().end());
   engine_->replace(std::move(gvfs), std::move(members));
 }

@@ -53,6 +53,10 @@ void Horde::save(Checkpoint& checkpoint, const std::string& prefix) const {
   features().save(checkpoint, prefix + "features.");
   save_members(checkpoint, prefix, engine.roster->members);
   if (engine.default_rule) checkpoint.put_text(prefix + "rule", to_string(*engine.default_rule));
+  if (engine.off_policy_rule) {
+    checkpoint.put_text(prefix + "off_policy_rule", to_string(*engine.off_policy_rule));
+  }
+  if (engine.settling > 0) checkpoint.put_tensor(prefix + "settling", std::vector{engine.settling});
   checkpoint.put_integer(prefix + "steps", engine.steps);
   engine.roster->panels.save(checkpoint, prefix + "panels.");
   if (engine.steps == 0) return;
@@ -86,6 +90,12 @@ Horde Horde::load(const Checkpoint& checkpoint, const std::string& prefix) try {
   Panels panels = Panels::load(checkpoint, prefix + "panels.", plan, members, now, block);
   auto engine = std::make_unique<Engine>(
       features, rule, Roster(std::move(plan), std::move(members), std::move(panels)));
+  if (checkpoint.has(prefix + "off_policy_rule")) {
+    engine->off_policy_rule = parse_rule(checkpoint.text(prefix + "off_policy_rule"));
+  }
+  if (checkpoint.has(prefix + "settling")) {
+    engine->settling = checkpoint.tensor<double>(prefix + "settling", 1)[0];
+  }
   engine->list_diverged();
   if (steps == 0) return Horde(std::move(engine));
 

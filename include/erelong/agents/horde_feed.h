@@ -10,7 +10,12 @@
 namespace erelong {
 
 /// A Horde for an environment's steps: with its signals, actions and features.
-Horde make_horde(std::vector<Gvf> gvfs, const Space& space, std::optional<Rule> rule = {});
+///
+/// By default it is for the steps of an agent that learns. That policy changes and grows nearly
+/// certain, and under its large ratios TDRC all but stops, so off-policy GVFs get Retrace. For a
+/// `fixed_behaviour` they get TDRC, and automatic step sizes fall so that the answers converge.
+Horde make_horde(std::vector<Gvf> gvfs, const Space& space, std::optional<Rule> rule = {},
+                 bool fixed_behaviour = false);
 
 /// Lets a Horde, which it borrows, learn from the steps of a run: `run.on_steps = std::ref(feed)`.
 ///

@@ -26,6 +26,11 @@ struct HordeOptions {
   int actions = 0;
   /// 0 means one for each core. Results do not depend on it.
   int threads = 1;
+  /// Automatic step sizes fall as (1 + steps / settling)^-0.7, so that answers converge on a stream
+  /// that does not change. With 0 they stay, and answers follow one that does.
+  double settling = 0;
+  /// Takes the place of Tdrc as the default for a GVF with a target policy.
+  std::optional<Rule> off_policy_rule{};
 };
 
 /// A GVF that has stopped learning.

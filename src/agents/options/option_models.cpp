@@ -156,7 +156,8 @@ std::vector<Gvf> option_model_questions(const std::vector<questions::Option>& op
 Horde make_option_horde(const std::vector<questions::Option>& options, const Space& space,
                         std::optional<Rule> rule) {
   check_model_size(options.size(), features_of(space).size());
-  return make_horde(option_model_questions(options, signal(0), space.discount), space, rule);
+  return make_horde(option_model_questions(options, signal(0), space.discount), space, rule,
+                    /*fixed_behaviour=*/true);
 }
 
 OptionModels learned_models(const Horde& horde, const std::vector<questions::Option>& options,
