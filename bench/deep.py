@@ -84,7 +84,7 @@ def morl_gpi(settings: dict[str, Any]) -> Job:
 
 
 def training(steps: int, with_morl: bool, **settings: Any) -> list[float]:
-    run = el.Training("sfdqn", "reacher", **settings)
+    run = el.train("sfdqn", "reacher", 0, **settings)
     peer = torch_peers.Sfdqn(el.make("reacher"), run.agent, WARMUP + ROUNDS * steps)
     jobs: list[Job] = [run.train, peer.train]
     return race([*jobs, morl_gpi(run.agent.settings)] if with_morl else jobs, steps)

@@ -13,7 +13,7 @@ JOB: dict[str, Any] = {"agent": "actor-critic", "env": "rooms"}
 
 
 def seconds_a_step() -> float:
-    run, steps = el.Training(JOB["agent"], JOB["env"]), 5_000_000
+    run, steps = el.train(JOB["agent"], JOB["env"], 0), 5_000_000
     start = time.perf_counter()
     run.train(steps)
     return (time.perf_counter() - start) / steps

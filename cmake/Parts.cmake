@@ -13,6 +13,12 @@ function(erelong_unite target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${ERELONG_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
+# GCC takes a source in a unity build for a header, and so warns of a private class that holds a
+# type of that source's own.
+function(erelong_allow_own_types target)
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+endfunction()
+
 # erelong_part(NAME SOURCES ... [USES parts...] [HEADERS header-only targets...])
 function(erelong_part name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "SOURCES;USES;HEADERS")

@@ -3,14 +3,17 @@
 Each class's `run` yields a job's number and its reply, which is empty if the job killed its worker.
 """
 
+import contextlib
 import importlib
 import itertools
 import multiprocessing
 import multiprocessing.connection
+import os
+import queue
 import signal
 import sys
 import uuid
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -21,6 +24,8 @@ from erelong.errors import Error, InputError
 Replies = Iterator[tuple[int, bytes]]
 
 _CONNECT_SECONDS = 5
+_QUIET_SECONDS = 2
+_LOST = "the scheduler was lost, or the work was cancelled there"
 
 
 class Processes:
@@ -28,6 +33,7 @@ class Processes:
 
     def __init__(self, slots: int) -> None:
         self.slots = slots
+        self._parent = os.getpid()
         self._running: dict[Any, tuple[int, multiprocessing.process.BaseProcess]] = {}
 
     def run(self, shared: bytes, jobs: list[bytes], _needs_gpu: bool) -> Replies:
@@ -49,8 +55,11 @@ class Processes:
         # With no reader but the parent, a fork that outlives it ends when it replies.
         for inherited in [receiver, *self._running]:
             inherited.close()
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-        sender.send_bytes(_core._perform(shared, job))
+        # Ctrl-C ends the parent, which ends this.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        reply = _core._perform(shared, job, lambda: os.getppid() == self._parent)
+        with contextlib.suppress(BrokenPipeError):
+            sender.send_bytes(reply)
 
     def _collect(self, receiver: Any) -> tuple[int, bytes]:
         with receiver:
@@ -86,9 +95,13 @@ def _remote_functions() -> tuple[Callable[[], str], Callable[..., bytes | str]]:
         """A worker may join at any time. One with another build only says which."""
         if (found := build()) != wanted:
             return found
+        from distributed import get_worker
+
         from erelong._core import _perform
 
-        return _perform(shared, job)
+        worker = get_worker()
+        task = worker.state.tasks[worker.get_current_task()]
+        return _perform(shared, job, lambda: task.state != "cancelled")
 
     return build, perform
 
@@ -112,8 +125,7 @@ class Cluster:
             self.close()
             raise
         self.slots = sum(self._client.nthreads().values())
-        if self.slots == 0:
-            print("erelong: the scheduler has no workers yet; waiting", file=sys.stderr)
+        self._is_waiting = False
 
     def _connect(self, scheduler: Any) -> Any:
         # With no address, Dask would start a cluster of its own.
@@ -136,9 +148,6 @@ class Cluster:
 
     def run(self, shared: bytes, jobs: list[bytes], needs_gpu: bool) -> Replies:
         resources = {"GPU": 1} if needs_gpu else None
-        workers = self._client.scheduler_info(n_workers=-1)["workers"].values() if needs_gpu else ()
-        if workers and not any(worker["resources"].get("GPU", 0) >= 1 for worker in workers):
-            raise InputError('the runs need a GPU; start a worker with --resources "GPU=1"')
         # A task, unlike scattered data, is made again when its worker dies.
         common = self._client.submit(bytes, shared, pure=False) if shared else shared
 
@@ -153,7 +162,7 @@ class Cluster:
                 wanted=self._build,
             )
             self._futures = dict(zip(futures, numbers, strict=True))
-            return self._collect(futures)
+            return self._collect(needs_gpu)
 
         # Dask blames a worker's death on all the tasks that it held, so suspects are tried alone.
         suspects = []
@@ -165,21 +174,44 @@ class Cluster:
         for number in sorted(suspects):
             yield from send([number])
 
-    def _collect(self, futures: Iterable[Any]) -> Replies:
-        finished = self._dask.as_completed(
-            futures, loop=self._client.loop, with_results=True, raise_errors=False
-        )
-        for future, result in finished:
-            if future.status == "cancelled":
-                raise Error("the scheduler was lost, or the work was cancelled there")
-            if future.status == "error":
-                if not isinstance(result[1], self._dask.KilledWorker):
-                    raise Error(f"on a worker: {result[1]!r}")
-                result = b""
-            if isinstance(result, str):
-                self._check_build("a worker", result)
-            yield self._futures.pop(future), result
-            future.release()
+    def _collect(self, needs_gpu: bool) -> Replies:
+        # as_completed would wait for ever on a result that is lost while it is fetched.
+        ended: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        for future in self._futures:
+            future.add_done_callback(ended.put)
+        while self._futures:
+            try:
+                batch = [ended.get(timeout=_QUIET_SECONDS)]
+            except queue.Empty:
+                self._check_workers(needs_gpu)
+                continue
+            batch += [ended.get() for _ in range(ended.qsize())]
+            for future, reply in zip(batch, self._fetch(batch), strict=True):
+                if isinstance(reply, str):
+                    self._check_build("a worker", reply)
+                yield self._futures.pop(future), reply
+                future.release()
+
+    def _fetch(self, futures: list[Any]) -> list[Any]:
+        try:
+            return list(self._client.gather(futures))
+        except self._dask.KilledWorker:
+            return [self._fetch([each])[0] for each in futures] if len(futures) > 1 else [b""]
+        except Exception as error:
+            if any(future.status == "error" for future in futures):
+                raise Error(f"on a worker: {error!r}") from error
+            raise Error(_LOST) from error
+
+    def _check_workers(self, needs_gpu: bool) -> None:
+        try:
+            workers = self._client.scheduler_info(n_workers=-1)["workers"].values()
+        except Exception as error:
+            raise Error(_LOST) from error
+        if needs_gpu and workers and all(each["resources"].get("GPU", 0) < 1 for each in workers):
+            raise InputError('the runs need a GPU; start a worker with --resources "GPU=1"')
+        if not workers and not self._is_waiting:
+            print("erelong: the scheduler has no workers; waiting for one", file=sys.stderr)
+        self._is_waiting = not workers
 
     def close(self) -> None:
         if self._is_ours:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from erelong import _catalog, _core
+from erelong.errors import InputError
 
 if TYPE_CHECKING:
     import gymnasium
@@ -64,12 +65,27 @@ class Env(gymnasium.Env[Any, Any]):
         return observation if observation.ndim else int(observation)
 
 
+class _Registered(Env):
+    """Gymnasium's TimeLimit ends its episodes, so that `max_episode_steps` works as usual."""
+
+    def __init__(self, source: Any, render_mode: None = None, **settings: Any) -> None:
+        if "time_limit" in settings:
+            raise InputError("give gymnasium.make max_episode_steps, in place of time_limit")
+        super().__init__(source, render_mode, time_limit=0, **settings)
+
+
 def _register() -> None:
-    deep = _core._deep_environments if _catalog.is_installed("erelong_deep") else []
-    for name in [*_core.catalog(deep=False)["environments"], *deep]:
+    ours = _core.catalog(deep=False)["environments"]
+    limits = {name: about["settings"].get("time_limit") for name, about in ours.items()}
+    if _catalog.is_installed("erelong_deep"):
+        limits |= dict.fromkeys(_core._deep_environments)
+    for name, limit in limits.items():
         identifier = f"erelong/{name.title().replace('-', '')}-v0"
         if identifier not in gymnasium.registry:
-            gymnasium.register(identifier, f"{__name__}:Env", kwargs={"source": name})
+            entry = f"{__name__}:{'_Registered' if limit else 'Env'}"
+            gymnasium.register(
+                identifier, entry, max_episode_steps=limit or None, kwargs={"source": name}
+            )
 
 
 _register()

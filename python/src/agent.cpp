@@ -229,11 +229,11 @@ void bind_agent_questions(nb::class_<SharedAgent>& type) {
       .def(
           "evaluate",
           [](const SharedAgent& self, nb::handle env, int episodes, nb::handle task,
-             std::uint64_t seed, int labels) {
+             std::uint64_t seed, std::optional<int> labels) {
             return evaluate_in(*self.state, Origin(env), episodes, task, seed, labels);
           },
           "env"_a, "episodes"_a = EvaluationOptions().episodes, nb::kw_only(),
-          "task"_a = nb::none(), "seed"_a = 0, "labels"_a = EvaluationOptions().labels,
+          "task"_a = nb::none(), "seed"_a = 0, "labels"_a = nb::none(),
           "Plays its policy in `env`, as Training.evaluate does.")
       .def("probabilities", &probabilities_of, "x"_a,
            "Its policy's probability of each action, for one observation or each row. None when "
@@ -266,10 +266,12 @@ Checkpoint load_checkpoint(const std::filesystem::path& path) {
 }
 
 EpisodeArrays evaluate_in(AgentState& state, const Origin& origin, int episodes, nb::handle task,
-                          std::uint64_t seed, int labels) {
+                          std::uint64_t seed, std::optional<int> labels) {
   const AgentLease agent(state);
-  if (labels < 1) throw InputError("labels must be at least 1");
-  const EvaluationOptions options{episodes, seed, to_task(task), labels};
+  EvaluationOptions options{episodes, seed, to_task(task)};
+  options.labels = labels.value_or(options.labels);
+  options.hides_task = labels.has_value();
+  if (options.labels < 1) throw InputError("labels must be at least 1");
   const std::shared_ptr<Environment> environment = origin.make().environment;
   std::vector<Episode> played;
   {
@@ -277,7 +279,7 @@ EpisodeArrays evaluate_in(AgentState& state, const Origin& origin, int episodes,
     played = evaluate(state.agent(), *interruptible(environment), options);
   }
   const auto column = [&]<class T>(auto field, T /*type*/) {
-    const Array<T> array({played.size()});
+    Array<T> array({played.size()});
     std::ranges::transform(played, array.data().begin(), field);
     return array;
   };

@@ -40,7 +40,7 @@ struct SharedAgent {
 using EpisodeArrays = Typed<nb::detail::const_name("erelong.results.Episodes")>;
 
 EpisodeArrays evaluate_in(AgentState& state, const Origin& origin, int episodes, nb::handle task,
-                          std::uint64_t seed, int labels);
+                          std::uint64_t seed, std::optional<int> labels);
 
 /// A checkpoint's file, or the folder of a run.
 Checkpoint load_checkpoint(const std::filesystem::path& path);

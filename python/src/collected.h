@@ -18,9 +18,9 @@ nanobind::type_slots collected() {
     }
     return 0;
   };
-  static const std::array<PyType_Slot, 2> kSlots{
+  static const std::array<PyType_Slot, 2> slots{
       {{Py_tp_traverse, reinterpret_cast<void*>(kTraverse)}, {0, nullptr}}};
-  return kSlots.data();
+  return slots.data();
 }
 
 }  // namespace erelong::python

@@ -120,7 +120,7 @@ Origin::Made Origin::make() const {
   return {adapt(link), nb::cast<std::string>(link.attr("name"))};
 }
 
-Origin::Made Origin::make_native(nb::dict settings) const {
+Origin::Made Origin::make_native(const nb::dict& settings) const {
   const nb::object features = settings.attr("pop")("features", nb::none());
   Made made{nullptr, "FiniteMdp"};
   if (is_name(arguments_[0])) {

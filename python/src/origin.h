@@ -38,7 +38,7 @@ class Origin {
 
  private:
   [[nodiscard]] nb::dict settings() const;
-  [[nodiscard]] Made make_native(nb::dict settings) const;
+  [[nodiscard]] Made make_native(const nb::dict& settings) const;
 
   nb::tuple arguments_;
 };

@@ -33,6 +33,8 @@ Args:
     rollouts: How many samples of a stochastic model are averaged.
     policy: Chooses every action after the first, in place of a search: a function from a batch of
         observations to their actions.
+    tail: Closes each path with GPI: a function from a batch of observations to stored successor
+        features, of shape (batch, policies, actions, entries of phi).
     discount: That of the space by default.)";
 
 /// States as a library reads them, in the form of observations.
@@ -87,6 +89,43 @@ class FunctionModel final : public successor::Model {
   bool stochastic_;
 };
 
+/// A user's function as a library. It borrows the function and the space.
+class FunctionLibrary final : public successor::SuccessorLibrary {
+ public:
+  /// Asks about `states`, to learn the number of policies.
+  FunctionLibrary(const Space& space, nb::handle function, std::span<const float> states)
+      : SuccessorLibrary(successor::sizes_of(space)), space_(&space), function_(function) {
+    psi(states);
+  }
+
+  [[nodiscard]] int policies() const override { return static_cast<int>(policies_); }
+
+  std::span<const float> psi(std::span<const float> states) override {
+    if (states.empty()) return {};
+    const nb::gil_scoped_acquire interpreter;
+    const Array<float> given(function_(to_observations(*space_, states)), "the tail's answer");
+    if (policies_ == 0 && given.dimensions() == 4) policies_ = given.shape(1);
+    const std::array<std::size_t, 4> shape{states.size() / sizes().state, policies_,
+                                           static_cast<std::size_t>(sizes().actions),
+                                           static_cast<std::size_t>(sizes().features)};
+    bool fits = policies_ > 0 && given.dimensions() == 4;
+    for (int axis = 0; fits && axis < 4; ++axis) fits = given.shape(axis) == shape.at(axis);
+    if (!fits) {
+      throw InputError(fmt::format("the tail must give an array of shape ({}, policies, {}, {})",
+                                   shape[0], shape[2], shape[3]));
+    }
+    psi_.assign(given.data().begin(), given.data().end());
+    check_finite(psi_, "the tail's answer");
+    return psi_;
+  }
+
+ private:
+  const Space* space_;
+  nb::handle function_;
+  std::size_t policies_ = 0;
+  std::vector<float> psi_;
+};
+
 successor::RolloutPolicy to_rollout_policy(nb::handle policy, const Space& space) {
   if (policy.is_none()) return {};
   if (PyCallable_Check(policy.ptr()) == 0) {
@@ -134,7 +173,7 @@ struct SharedPlanner {
 
 Typed<nb::detail::const_name("erelong.results.Lookahead")> look_ahead(
     SharedPlanner& self, nb::handle x, nb::handle task, std::optional<double> discount, int depth,
-    int beam, int rollouts, nb::handle policy) {
+    int beam, int rollouts, nb::handle policy, nb::handle tail) {
   const Lease lease(self.busy, "Planner");
   const ObservationTable xs(self.space, x, "x");
   const successor::Sizes sizes = self.model->sizes();
@@ -154,6 +193,9 @@ Typed<nb::detail::const_name("erelong.results.Lookahead")> look_ahead(
   std::vector<float> roots(xs.rows() * sizes.state);
   const successor::Lookahead found = without_gil([&] {
     self.model->encode(xs.all(), roots);
+    std::optional<FunctionLibrary> library;
+    if (!tail.is_none())
+      query.tail = &library.emplace(self.space, tail, self.model->for_library(roots));
     return self.planner.plan(*self.model, roots, query, self.random);
   });
   const auto actions = static_cast<std::size_t>(sizes.actions);
@@ -173,7 +215,7 @@ void bind_successor(nb::module_& module) {
            nb::kw_only(), "stochastic"_a = false, "seed"_a = 0)
       .def("plan", &look_ahead, "x"_a, "task"_a, nb::kw_only(), "discount"_a = nb::none(),
            "depth"_a = search.depth, "beam"_a = search.beam, "rollouts"_a = search.rollouts,
-           "policy"_a = nb::none(), kPlanHelp);
+           "policy"_a = nb::none(), "tail"_a = nb::none(), kPlanHelp);
   module.def(
       "fit_reward",
       [](nb::handle phi, nb::handle rewards, double ridge, bool intercept) {

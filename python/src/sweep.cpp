@@ -5,6 +5,7 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 
+#include <chrono>
 #include <iostream>
 
 #include "bind.h"
@@ -35,13 +36,25 @@ std::pair<std::string, std::string> run_sweep(const Path& file, const std::strin
   return {sweep.summary(true).to_json(), runs.to_json()};
 }
 
-/// Whoever sent the job has checked its names.
-nb::bytes perform_job(const nb::bytes& shared, const nb::bytes& job) {
+/// Whoever sent the job has checked its names. The reply is empty once it is not `wanted`.
+nb::bytes perform_job(const nb::bytes& shared, const nb::bytes& job, const nb::callable& wanted) {
+  using Clock = std::chrono::steady_clock;
+  struct Unwanted {};
+  const cli::Check check = [&wanted, last = Clock::now()]() mutable {
+    if (Clock::now() - last < std::chrono::milliseconds(500)) return;
+    last = Clock::now();
+    const nb::gil_scoped_acquire interpreter;
+    if (!nb::cast<bool>(wanted())) throw Unwanted();
+  };
   const std::string_view common(shared.c_str(), shared.size());
   const std::string_view own(job.c_str(), job.size());
-  const std::string reply =
-      without_gil([&] { return cli::perform(python_catalog({}, true), common, own, [] {}); });
-  return nb::bytes(reply.data(), reply.size());
+  try {
+    const std::string reply =
+        without_gil([&] { return cli::perform(python_catalog({}, true), common, own, check); });
+    return nb::bytes(reply.data(), reply.size());
+  } catch (const Unwanted&) {
+    return nb::bytes("");
+  }
 }
 
 }  // namespace
@@ -50,7 +63,7 @@ void bind_sweep(nb::module_& module) {
   using namespace nb::literals;
   module.def("_sweep", &run_sweep, "file"_a.none(), "settings"_a, "out"_a.none(),
              "scheduler"_a.none(), "threads"_a);
-  module.def("_perform", &perform_job, "shared"_a, "job"_a);
+  module.def("_perform", &perform_job, "shared"_a, "job"_a, "wanted"_a);
 }
 
 }  // namespace erelong::python

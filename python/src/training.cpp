@@ -376,14 +376,16 @@ void bind_training(nb::module_& module) {
           "steps"_a, "Trains for so many more steps. After Ctrl-C, what was learned stays.")
       .def(
           "evaluate",
-          [](SharedTraining& self, int episodes, nb::handle task, std::uint64_t seed, int labels) {
+          [](SharedTraining& self, int episodes, nb::handle task, std::uint64_t seed,
+             std::optional<int> labels) {
             return evaluate_in(*self.state, self.origin, episodes, task, seed, labels);
           },
           "episodes"_a = EvaluationOptions().episodes, nb::kw_only(), "task"_a = nb::none(),
-          "seed"_a = 0, "labels"_a = EvaluationOptions().labels,
+          "seed"_a = 0, "labels"_a = nb::none(),
           "Plays the policy, with no exploring and no learning.\n\n"
-          "`task` holds weights over phi, to act on and to score. An agent that learns its own "
-          "features is not told them: it fits its own to the rewards of `labels` random steps.");
+          "`task` holds weights over phi, to act on and to score. With `labels`, the agent is not "
+          "told them: it fits its own to the rewards of so many random steps. One that learns its "
+          "own features always does, by default to 100.");
   bind_training_state(type);
   bind_training_saving(type);
   module.def("train", &train_agent, "agent"_a, "env"_a, "steps"_a = 100'000, nb::kw_only(),

@@ -5,3 +5,4 @@ erelong_part(agents
 foreach(topic gradient options successor)
   add_subdirectory(${topic})
 endforeach()
+erelong_allow_own_types(erelong_agents)

@@ -83,7 +83,7 @@ std::vector<Episode> evaluate(const Agent& agent, Environment& environment,
                               const EvaluationOptions& options) {
   check_fit(agent.space(), environment.space());
   check_task(environment.space(), options.task);
-  const bool must_fit = agent.learns_features() && !options.task.empty();
+  const bool must_fit = (agent.learns_features() || options.hides_task) && !options.task.empty();
   const std::unique_ptr<Actor> policy =
       agent.policy({.copies = environment.space().copies,
                     .seed = options.seed,
@@ -91,7 +91,7 @@ std::vector<Episode> evaluate(const Agent& agent, Environment& environment,
   return play(*policy, environment, options);
 }
 
-std::optional<Answer> solve_policy(const Agent& agent, const FiniteMdp& mdp) {
+std::optional<Answer> solve_policy(const Agent& agent, const FiniteMdp& mdp, double discount) {
   if (agent.diverged()) return {};
   auto policy = Matrix<double>::zeros(mdp.states(), mdp.actions());
   for (std::int32_t state = 0; state < mdp.states(); ++state) {
@@ -99,7 +99,7 @@ std::optional<Answer> solve_policy(const Agent& agent, const FiniteMdp& mdp) {
   }
   const Signal table = lookup(constant(std::move(policy.data)), state(), mdp.actions());
   try {
-    return solve(mdp, {{"value", signal(0), agent.space().discount, table}}).front();
+    return solve(mdp, {{"value", signal(0), discount, table}}).front();
   } catch (const NoAnswerError&) {
     return {};
   }

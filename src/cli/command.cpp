@@ -125,7 +125,11 @@ class Parser {
   }
 
   void configure(cli::Settings& settings, Verb& verb, const CLI::App& given) const {
+    // A map or a table that is named on the line counts as a flag that gives its text.
+    const std::optional<cli::Setting> file = settings.find("env.text");
+    const std::string text = file ? to_string(file->option) : "";
     if (given.count("--config") > 0) settings.read(config_, names_);
+    if (!text.empty()) settings.set("env.text", {text});
     for (const Option& option : verb.options()) {
       settings.set(std::string(option.name), given.get_option(flag_of(option))->results());
     }

@@ -5,6 +5,7 @@
 #include <optional>
 #include <sstream>
 
+#include "cli/saved_settings.h"
 #include "cli/verb.h"
 #include "erelong/base/error.h"
 #include "erelong/studies/statistics.h"
@@ -47,7 +48,7 @@ class Eval final : public Verb {
             {"labels",
              &evaluation_.labels,
              {.low = 1, .high = 1e7},
-             "the rewards that an agent with learned features is shown of the task"},
+             "shows the agent so many rewards of the task, and not its weights"},
             seed_option(seed_),
             one_thread_option(threads_)};
   }
@@ -62,8 +63,18 @@ class Eval final : public Verb {
   }
 
   int run(const Context& context) override {
+    EnvironmentRecipe saved = Training::saved_environment(*checkpoint_, context.catalog).value();
+    const Options kept = saved.options();
+    for (std::size_t i = 0; i < kept.size(); ++i) {
+      const std::string key = "env." + std::string(kept[i].name);
+      if (!chooses_features(key)) continue;
+      refuse_change(context, key, to_string(environment_->options()[i]), to_string(kept[i]));
+    }
     evaluation_.task = parse_task(task_);
     evaluation_.seed = seed_;
+    evaluation_.hides_task = context.given.contains("labels");
+    if (evaluation_.hides_task && task_.empty())
+      throw InputError("--labels needs a --task to label");
     const std::unique_ptr<Environment> environment = environment_->make(1);
     const NamedAgent named =
         NamedAgent::load(*checkpoint_, context.catalog, environment->space().dynamics);
@@ -79,7 +90,7 @@ class Eval final : public Verb {
     report.add("agent", named.recipe.name());
     report.add("environment", environment_->name());
     if (!task_.empty()) report.add("task", task_);
-    if (!task_.empty() && named.agent->learns_features())
+    if (!task_.empty() && (evaluation_.hides_task || named.agent->learns_features()))
       report.add("labels", std::int64_t{evaluation_.labels});
     report.add("episodes", std::int64_t{evaluation_.episodes});
     const Estimate reward = mean(&Episode::reward);
@@ -90,7 +101,8 @@ class Eval final : public Verb {
     report.add("mean_length", mean(&Episode::length).value);
     report.add("share_terminated", mean(&Episode::terminated).value);
     const std::shared_ptr<const FiniteMdp> mdp = task_.empty() ? small_mdp(*environment) : nullptr;
-    if (const auto exact = mdp ? solve_policy(*named.agent, *mdp) : std::nullopt) {
+    if (const auto exact =
+            mdp ? solve_policy(*named.agent, *mdp, environment->space().discount) : std::nullopt) {
       report.add("exact_value", std::inner_product(mdp->start().begin(), mdp->start().end(),
                                                    exact->v.data.begin(), 0.0));
     }

@@ -62,6 +62,7 @@ class Forecasting final : public JobVerb {
 
   int run(const Context& context) override {
     settings_.config = context.config;
+    settle_steps(context);
     if (environment_) return learn_environment(context, settings_, rule_, *environment_);
     if (!rule_.empty()) throw InputError("--rule is for an environment; a log has its own learner");
     if (!settings_.learning && settings_.model.empty()) throw InputError("MODEL is empty");
@@ -115,6 +116,7 @@ class Forecasting final : public JobVerb {
   }
 
   Outcome measure(const Context& context, const Check& check) override {
+    settle_steps(context);
     if (environment_) return measure_environment(context, check, settings_, rule_, *environment_);
     ForecastJob job(settings_, context.out);
     job.open(settings_.open_log(), [&] {
@@ -143,6 +145,11 @@ class Forecasting final : public JobVerb {
   }
 
  private:
+  /// A random walk finds an environment's rewards only now and then.
+  void settle_steps(const Context& context) {
+    if (environment_ && !context.given.contains("steps")) settings_.steps = 200'000;
+  }
+
   ForecastSettings settings_;
   std::string rule_;
   std::optional<EnvironmentRecipe> environment_;

@@ -76,7 +76,7 @@ Options ForecastSettings::options() {
   append({{"steps",
            &steps,
            {.low = 1},
-           "the rows of a simulated plant, or the steps in an environment"},
+           "the rows of a simulated plant, or the steps in an environment (there 200000)"},
           seed_option(seed),
           threads_option(threads)});
   append(reading.options());
@@ -88,6 +88,7 @@ void ForecastSettings::check_paths() const {
                                           : log == "-"      ? "/dev/stdin"
                                                             : log},
                               {"the --config file", config}};
+  if (log.starts_with("env:")) kept.push_back({"the environment", log.substr(4)});
   refuse_overwriting({"--save", save}, kept);
   kept.insert(kept.end(), {{"the model", save}, {"the model", model}});
   refuse_overwriting({"--out", out}, kept);

@@ -78,7 +78,8 @@ struct HordeRun {
         environment(recipe.make(1)),
         horde(saved ? Horde::load(*saved, "")
                     : make_horde(asked_of(settings, environment->space()), environment->space(),
-                                 rule.empty() ? std::optional<Rule>() : parse_rule(rule))),
+                                 rule.empty() ? std::optional<Rule>() : parse_rule(rule),
+                                 /*fixed_behaviour=*/true)),
         behaviour(*environment, settings.seed),
         run(behaviour, *environment, settings.seed),
         check(horde, *environment) {

@@ -48,6 +48,7 @@ class PredictionsFile {
   /// Each number in the fewest digits that read back exactly.
   void write_row(std::span<const double> numbers);
   void write_row(std::span<const float> numbers);
+  void write(std::string_view text);
   /// Passes on the rows so far. False when the stream takes no more.
   bool flush();
   /// Replaces the old file with the rows so far; later ones are appended.
@@ -59,7 +60,6 @@ class PredictionsFile {
  private:
   template <class T>
   void write_numbers(std::span<const T> numbers);
-  void write(std::string_view text);
 
   Destination destination_;
   std::ostream* stream_;

@@ -11,7 +11,8 @@
 namespace erelong::cli {
 
 Progress::Progress(std::ostream& stream, bool wanted)
-    : stream_(wanted && &stream == &std::cerr && ::isatty(STDERR_FILENO) == 1 ? &stream : nullptr) {
+    : notes_(&stream),
+      stream_(wanted && &stream == &std::cerr && ::isatty(STDERR_FILENO) == 1 ? &stream : nullptr) {
 }
 
 bool Progress::due() const {
@@ -31,6 +32,13 @@ void Progress::show(std::string_view words, std::optional<double> share) {
   }
   *stream_ << "\r" + line + "\x1b[K" << std::flush;
   drawn_ = true;
+}
+
+void Progress::tell(std::string_view words, double share) {
+  if (stream_ != nullptr) return show(words, share);
+  if (Clock::now() - last_ < std::chrono::seconds(15)) return;
+  last_ = Clock::now();
+  *notes_ << fmt::format("{}\n", words) << std::flush;
 }
 
 void Progress::show_rows(std::int64_t rows, int descriptor) {

@@ -19,6 +19,8 @@ class Progress {
 
   /// With a bar and the time left, when the `share` that is done is known.
   void show(std::string_view words, std::optional<double> share);
+  /// The same, and where there is no terminal, a plain line now and then.
+  void tell(std::string_view words, double share);
   /// For a log: a bar for a file, a count for a pipe.
   void show_rows(std::int64_t rows, int descriptor);
   /// Starts the clock of a new stage.
@@ -30,6 +32,8 @@ class Progress {
 
   [[nodiscard]] bool due() const;
 
+  std::ostream* notes_;
+  /// The same, or null when it is no terminal.
   std::ostream* stream_;
   Clock::time_point start_ = Clock::now();
   Clock::time_point last_ = start_;

@@ -7,6 +7,8 @@
 #include <ostream>
 #include <span>
 
+#include "base/csv.h"
+
 namespace erelong::cli {
 namespace {
 
@@ -77,6 +79,22 @@ std::string shown(const Report::Table& table) {
 }
 
 }  // namespace
+
+std::string to_csv(const Report::Table& table) {
+  std::string text;
+  for (const std::string& column : table.columns) text += csv_name(column) + ",";
+  text.back() = '\n';
+  for (const std::vector<Report::Value>& row : table.rows) {
+    for (const Report::Value& value : row) {
+      if (const auto* words = std::get_if<std::string>(&value)) text += csv_name(*words);
+      if (const auto* whole = std::get_if<std::int64_t>(&value)) text += fmt::to_string(*whole);
+      if (const auto* real = std::get_if<double>(&value)) text += csv_number(*real);
+      text += ',';
+    }
+    text.back() = '\n';
+  }
+  return text;
+}
 
 void Report::print(std::ostream& stream, bool json) const {
   stream << (json ? to_json() : to_text()) << std::flush;

@@ -46,4 +46,7 @@ class Report {
   std::vector<std::pair<std::string, Entry>> entries_;
 };
 
+/// Comma-separated text with a header, in which every text stays text in a spreadsheet.
+std::string to_csv(const Report::Table& table);
+
 }  // namespace erelong::cli

@@ -11,6 +11,8 @@ namespace erelong::cli {
 inline void refuse_change(const Context& context, const std::string& key, const std::string& given,
                           const std::string& saved) {
   if (given == saved || !context.given.contains(key)) return;
+  if (key == "env.text")
+    throw InputError("the saved run has another map or table; name that one, or start anew");
   throw InputError(key + " is " + given + ", but the saved run has " + saved +
                    "; leave it out, or start anew");
 }

@@ -65,30 +65,31 @@ std::vector<std::string> state_names_of(const Environment& environment) {
   return finite == nullptr ? std::vector<std::string>() : finite->options().state_names;
 }
 
-Report::Table values_of(const FiniteMdp& mdp, const std::vector<std::string>& names,
-                        const std::vector<SolvedColumn>& columns) {
+Report::Table values_of(const Environment& environment, const std::vector<SolvedColumn>& columns) {
+  const std::vector<std::string> names = state_names_of(environment);
+  const Matrix<int> grid = environment.grid();
   Report::Table table{{"state"}};
+  for (int state = 0; state < environment.space().states; ++state) {
+    table.rows.emplace_back(1, std::int64_t{state});
+    if (!names.empty()) table.rows.back().emplace_back(names[state]);
+  }
   if (!names.empty()) table.columns.emplace_back("name");
-  for (const SolvedColumn& column : columns) table.columns.push_back(column.name);
-  for (int state = 0; state < mdp.states(); ++state) {
-    auto& row = table.rows.emplace_back(1, std::int64_t{state});
-    if (!names.empty()) row.emplace_back(names[state]);
-    for (const SolvedColumn& column : columns) row.emplace_back(column[state]);
+  if (grid.rows > 1) {
+    const std::size_t at = table.columns.size();
+    table.columns.insert(table.columns.end(), {"row", "column"});
+    for (auto& row : table.rows) row.resize(at + 2, std::numeric_limits<double>::quiet_NaN());
+    for (std::size_t cell = 0; cell < grid.data.size(); ++cell) {
+      if (grid.data[cell] < 0) continue;
+      table.rows[grid.data[cell]][at] = static_cast<std::int64_t>(cell / grid.columns);
+      table.rows[grid.data[cell]][at + 1] = static_cast<std::int64_t>(cell % grid.columns);
+    }
+  }
+  for (const SolvedColumn& column : columns) {
+    table.columns.push_back(column.name);
+    for (int state = 0; state < std::ssize(table.rows); ++state)
+      table.rows[state].emplace_back(column[state]);
   }
   return table;
-}
-
-void write_values(PredictionsFile& file, const FiniteMdp& mdp,
-                  const std::vector<SolvedColumn>& columns) {
-  std::vector<std::string> names{"state"};
-  for (const SolvedColumn& column : columns) names.push_back(column.name);
-  file.open(names);
-  for (int state = 0; state < mdp.states(); ++state) {
-    std::vector<double> row{static_cast<double>(state)};
-    for (const SolvedColumn& column : columns) row.push_back(column[state]);
-    file.write_row(row);
-  }
-  file.commit();
 }
 
 class Solve final : public Verb {
@@ -130,7 +131,10 @@ class Solve final : public Verb {
     const std::vector<Gvf> gvfs = environment_questions(asks_, environment->space());
     const std::vector<Answer> answers = solve(*mdp, gvfs);
     const std::vector<SolvedColumn> columns = columns_of(gvfs, answers);
-    if (!out_.empty()) write_values(file, *mdp, columns);
+    Report::Table values = values_of(*environment, columns);
+    file.open({});
+    if (!out_.empty()) file.write(to_csv(values));
+    file.commit();
     if (page) write_whole(report_, page_of(*environment, gvfs, columns));
 
     Report report;
@@ -145,8 +149,7 @@ class Solve final : public Verb {
       if (mdp->terminal(state)) ends.push_back(names[state]);
     }
     if (!names.empty()) report.add_list("terminal_states", ends);
-    if (out_.empty()) report.add_table("values", values_of(*mdp, names, columns));
-    if (!out_.empty() && !names.empty()) report.add_list("state_names", names);
+    if (out_.empty()) report.add_table("values", std::move(values));
     report.print(out_ == "-" ? context.err : context.out, context.json);
     return kSuccess;
   }

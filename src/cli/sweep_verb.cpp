@@ -1,8 +1,11 @@
 #include <filesystem>
+#include <optional>
 #include <utility>
 
+#include "cli/stop_signals.h"
 #include "cli/sweep/sweep.h"
 #include "cli/verb.h"
+#include "erelong/base/error.h"
 
 namespace erelong::cli {
 namespace {
@@ -34,9 +37,16 @@ class SweepVerb final : public Verb {
   int run(const Context& context) override {
     if (out_.empty()) out_ = "runs/" + std::filesystem::path(file_).stem().string();
     Sweep sweep(std::move(design_), context.catalog, out_);
-    sweep.run(scheduler_.empty() ? sweep.workers_here(*context.host, context.catalog, threads_)
-                                 : cluster_workers(*context.host, scheduler_),
-              context.err);
+    Host host = *context.host;
+    host.check = [] {
+      if (StopSignals::received() != 0) throw Error("stopped by a signal");
+    };
+    const Workers workers = scheduler_.empty() ? sweep.workers_here(host, context.catalog, threads_)
+                                               : cluster_workers(host, scheduler_);
+    // Runs in this process must unwind, to remove their temporary files.
+    std::optional<StopSignals> signals;
+    if (workers.are_threads) signals.emplace();
+    sweep.run(workers, context.err);
     sweep.summary(context.json).print(context.out, context.json);
     if (sweep.count(Outcome::Status::failed) > 0) return kFailure;
     return sweep.count(Outcome::Status::diverged) > 0 ? kDiverged : kSuccess;

@@ -14,6 +14,7 @@
 #include "cli/saved_settings.h"
 #include "cli/stop_signals.h"
 #include "cli/verb.h"
+#include "erelong/envs/files.h"
 #include "erelong/studies/training.h"
 
 namespace erelong::cli {
@@ -40,7 +41,7 @@ class EpisodeMeans {
   std::array<double, kNames.size()> sums_{};
 };
 
-Outcome measured(const Training& training) {
+Outcome measured(const Training& training, const std::optional<Episode>& first) {
   const Matrix<double> rows = training.history().rows;
   const auto steps = static_cast<double>(training.planned_steps());
   std::vector<EpisodeMeans> bins(kCurvePoints);
@@ -60,6 +61,11 @@ Outcome measured(const Training& training) {
     outcome.figures.insert(outcome.figures.end(),
                            {{name, last.mean(i)}, {"mean_" + name, all.mean(i)}});
     for (const EpisodeMeans& bin : bins) outcome.curves[name].push_back(bin.mean(i));
+  }
+  if (first) {
+    outcome.figures.insert(
+        outcome.figures.end(),
+        {{"first_return", first->reward}, {"first_discounted_return", first->discounted_reward}});
   }
   outcome.figures.push_back({"episodes", all.episodes()});
   for (const Metric& metric : training.agent().agent->metrics()) outcome.figures.push_back(metric);
@@ -121,6 +127,9 @@ class Train final : public JobVerb {
     report.add("steps_per_second",
                std::round(static_cast<double>(training.run().steps() - first) / seconds));
     if (StopSignals::received() != 0) report.add("stopped", "by a signal; go on with --resume");
+    if (training.run().episodes() == 0 && training.run().steps() > 0) {
+      report.add("note", "no episode has ended; give more steps, or an env.time_limit");
+    }
     const bool diverged = training.agent().agent->diverged();
     if (diverged) report.add("diverged", kDivergedAdvice);
     if (StopSignals::received() != SIGPIPE) report.print(context.out, context.json);
@@ -129,13 +138,19 @@ class Train final : public JobVerb {
 
   Outcome measure(const Context& /*context*/, const Check& check) override {
     Training training(*agent_, *environment_, copies_, seed_);
+    std::optional<Episode> first;
+    training.run().on_episode = [&first,
+                                 record = training.run().on_episode](const Episode& episode) {
+      if (!first && episode.copy == 0) first = episode;
+      record(episode);
+    };
     training.until(whole_steps(), [&] {
       check();
       return false;
     });
     if (!out_.empty()) RunFolder(out_).write(training);
     if (training.agent().agent->diverged()) return {Outcome::Status::diverged, kDivergedAdvice};
-    return measured(training);
+    return measured(training, first);
   }
 
  private:
@@ -154,7 +169,10 @@ class Train final : public JobVerb {
 
   /// The first of runs/AGENT-ENV, runs/AGENT-ENV-2, ... that is free; to resume, the one before it.
   [[nodiscard]] std::string usual_folder() const {
-    std::string stem = agent_->name() + "-" + environment_->name();
+    std::string stem =
+        agent_->name() + "-" +
+        (is_file_name(environment_name_) ? std::filesystem::path(environment_name_).stem().string()
+                                         : environment_->name());
     std::ranges::replace_if(
         stem, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '-');
     const auto path = [&](int number) {

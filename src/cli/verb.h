@@ -99,6 +99,12 @@ class JobVerb : public Verb {
 inline constexpr const char* kEnvironmentHelp =
     "an environment from `erelong list`, a file with a map or a table, or a Gymnasium id";
 
+/// Whether a key says how an agent sees its environment, and not what happens there.
+inline bool chooses_features(std::string_view key) {
+  return key == "env.features" || key == "env.tilings" || key == "env.tiles" ||
+         key == "env.tabular";
+}
+
 inline Option seed_option(int& seed) {
   return {"seed", &seed, kNotNegative, "seeds whatever is simulated"};
 }

@@ -1,7 +1,8 @@
 #include "cli/workers.h"
 
 #include <atomic>
-#include <exception>
+#include <chrono>
+#include <future>
 #include <mutex>
 
 #include "cli/remote_study.h"
@@ -11,37 +12,34 @@
 namespace erelong::cli {
 namespace {
 
+/// The calling thread only waits and checks, since Python gives Ctrl-C to no other.
 void run_on_threads(const Host& host, const Catalog& catalog, int threads, const Batch& batch,
                     const Workers::Done& done) {
-  std::mutex mutex;
-  std::atomic<bool> stopping = false;
-  std::exception_ptr cause;
-  const auto stop_if_thrown = [&](const auto& action) {
-    try {
-      action();
-    } catch (...) {
-      if (!stopping.exchange(true)) cause = std::current_exception();
-    }
-  };
-  // What a job does not catch, since it is no fault of the job.
+  // A job does not catch this, since it is no fault of the job.
   struct Stopped {};
+  std::atomic<bool> stopping = false;
   const Check check = [&] {
-    stop_if_thrown(host.check);
     if (stopping) throw Stopped();
   };
+  std::mutex mutex;
+  const Laboratory::Job do_job = [&](int job) {
+    check();
+    const std::string reply = perform(catalog, batch.shared, batch.jobs[job], check);
+    const std::scoped_lock lock(mutex);
+    done(job, reply);
+    return Laboratory::Result();
+  };
+  std::future<void> work = std::async(std::launch::async, [&] {
+    Laboratory{.threads = threads}.map("", static_cast<int>(batch.jobs.size()), do_job);
+  });
   try {
-    const Laboratory laboratory{.threads = threads};
-    laboratory.map("", static_cast<int>(batch.jobs.size()), [&](int job) {
-      check();
-      const std::string reply = perform(catalog, batch.shared, batch.jobs[job], check);
-      const std::scoped_lock lock(mutex);
-      stop_if_thrown([&] { done(job, reply); });
-      return Laboratory::Result();
-    });
-  } catch (const Stopped&) {
-    std::rethrow_exception(cause);
+    while (work.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) host.check();
+  } catch (...) {
+    stopping = true;
+    work.wait();
+    throw;
   }
-  if (cause) std::rethrow_exception(cause);
+  work.get();
 }
 
 }  // namespace
@@ -65,9 +63,11 @@ Workers local_workers(const Host& host, const Catalog& catalog, int slots,
   if (auto processes = host.processes ? host.processes(slots, environments) : std::nullopt) {
     return *std::move(processes);
   }
-  return {slots, [&host, &catalog, slots](const Batch& batch, const Workers::Done& done) {
+  return {slots,
+          [&host, &catalog, slots](const Batch& batch, const Workers::Done& done) {
             run_on_threads(host, catalog, slots, batch, done);
-          }};
+          },
+          true};
 }
 
 }  // namespace erelong::cli

@@ -12,7 +12,7 @@
 
 namespace erelong::cli {
 
-/// Throws to stop the work. Any thread may call it.
+/// Throws to stop the work.
 using Check = std::function<void()>;
 
 struct Batch {
@@ -33,6 +33,8 @@ struct Workers {
   /// About how many jobs run at once.
   int slots = 1;
   std::function<void(const Batch&, const Done&)> run{};
+  /// Whether they are threads, which stop when the host's check throws.
+  bool are_threads = false;
 };
 
 /// What the program around the command can do for it. The native program can do none of it.

@@ -13,6 +13,7 @@ erelong_part(deep
     value_network.cpp
   USES base gvf linear envs agents)
 target_link_libraries(erelong_deep PRIVATE erelong::torch erelong::mujoco OpenMP::OpenMP_CXX)
+erelong_allow_own_types(erelong_deep)
 # libtorch's headers take many seconds to read. A unity build reads them once anyway.
 if(NOT ERELONG_UNITY)
   target_precompile_headers(erelong_deep PRIVATE torch.h)

@@ -48,7 +48,8 @@ void add_belief_maps(Page& page, const Agent& agent, const Environment& environm
     drawn.push_back(maps.draw(beliefs.front()[i].name, values));
   }
   const std::shared_ptr<const FiniteMdp> mdp = small_mdp(environment);
-  if (const auto exact = mdp ? solve_policy(agent, *mdp) : std::nullopt) {
+  if (const auto exact =
+          mdp ? solve_policy(agent, *mdp, environment.space().discount) : std::nullopt) {
     std::vector<double> values;
     for (const Observation& x : maps.places()) values.push_back(exact->v(x.indexes[0], 0));
     drawn.push_back(maps.draw("true value of its policy", values, mdp.get(), exact->policy));

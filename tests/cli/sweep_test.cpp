@@ -166,6 +166,28 @@ TEST_F(Sweeps, EachEnvironmentHasItsOwnBestAndAgentsTakeOnlyTheirOwnSettings) {
   EXPECT_THAT(column("env", "rerun"), ElementsAre("random-walk", "hall.map"));
 }
 
+TEST_F(Sweeps, SettingsWorkOnlyIfTheyLearn) {
+  const std::string car = "agent = 'actor-critic'\nenv = 'mountain-car'\ntime_limit = 50\n";
+  ASSERT_EQ(sweep(car + "steps = 200\n[grid]\ntilings = [2, 4]"), 0);
+  EXPECT_THAT(out_, testing::HasSubstr("no setting is clearly better"));
+  ASSERT_EQ(sweep(car + "steps = 20"), 0);
+  EXPECT_THAT(out_, testing::HasSubstr("no episode ended"));
+  ASSERT_EQ(sweep("agent = 'default'\nenv = 'random-walk'\nsteps = 9000\nseeds = 3\n[grid]\ncopies "
+                  "= [1, 2, 3]"),
+            0);
+  EXPECT_THAT(out_, testing::HasSubstr("3 of 3 settings work"));
+}
+
+TEST_F(Sweeps, SetOverridesAnySpellingAndLostFilesAreMadeAgain) {
+  const std::string toml = kAgent + std::string("files = true\n[grid]\nagent.step_size = [1, 2]");
+  ASSERT_EQ(sweep(toml, {"--set", "step_size=3"}), 0);
+  const std::string kept = path("out/runs/" + column("run").at(0));
+  EXPECT_THAT(read_file(kept + "/config.toml"), testing::HasSubstr("\nstep_size = 3\n"));
+  std::filesystem::remove_all(kept);
+  ASSERT_EQ(sweep(toml, {"--set", "step_size=3"}), 0);
+  EXPECT_TRUE(std::filesystem::exists(kept));
+}
+
 TEST_F(Sweeps, ABadFileIsRefusedBeforeAnyWork) {
   const std::string agent = kAgent;
   expect_refused("steps = 5", "needs agent and env");
@@ -180,6 +202,7 @@ TEST_F(Sweeps, ABadFileIsRefusedBeforeAnyWork) {
   expect_refused(agent + "[random]\ntrace_decay = { uniform = [0, 1.001] }", "must lie in");
   expect_refused(agent + "score = 'error'", "not a score of these runs");
   expect_refused(agent + "seeds = 1000000\n[grid]\nstep_size = [1, 2]", "the limit is");
+  expect_refused("env = 'rooms'\n[grid]\nstep_size = [1]", "such as rule = ");
   expect_refused("log = 'none/*.csv'", "no file matches");
   expect_bad_usage({"sweep", file("s.toml", agent), "--scheduler", "tcp://127.0.0.1:1"},
                    "[cluster]");

@@ -11,9 +11,9 @@ foreach(isa avx2 baseline)
 endforeach()
 
 # A function that a wide kernel shared with other code could run on a processor that lacks it.
-if(TARGET kernels_avx512 AND NOT ERELONG_SANITIZE)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT ERELONG_SANITIZE)
   add_test(NAME kernels_share_no_code COMMAND_EXPAND_LISTS
-    COMMAND ${CMAKE_NM} --defined-only --extern-only --demangle $<TARGET_OBJECTS:kernels_avx512>)
+    COMMAND ${CMAKE_NM} --defined-only --extern-only --demangle $<TARGET_OBJECTS:linear_kernels_avx512>)
   set_tests_properties(kernels_share_no_code PROPERTIES
     PASS_REGULAR_EXPRESSION "avx512::kernel_set" FAIL_REGULAR_EXPRESSION " [TW] [^\n(]*(std::|kernels::[A-Z])[^\n(]*\\(")
 endif()

@@ -9,9 +9,12 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-# Other pages show fragments, which need files or names from outside the page.
-WHOLE_PROGRAMS = ["README.md"] + [
-    f"docs/{name}.md" for name in "questions horde logs python gymnasium options deep".split()
+# These show fragments, which need files or names from outside the page.
+FRAGMENTS = {"checkpoints", "exact", "features"}
+WHOLE_PROGRAMS = [
+    str(page.relative_to(ROOT))
+    for page in PAGES
+    if "```python" in page.read_text() and page.stem not in FRAGMENTS
 ]
 
 

@@ -418,8 +418,11 @@ def test_ours_pass_gymnasiums_checker(name):
 
 def test_ours_end_as_gymnasium_expects():
     assert len(our_ids()) >= len(el.catalog(deep=False)["environments"])
-    env = gym.make("erelong/Rooms-v0", time_limit=2, start="1:1", slip=0)
+    env = gym.make("erelong/Rooms-v0", max_episode_steps=2, start="1:1", slip=0)
     env.reset(seed=0)
     assert [env.step(0)[2:4] for _ in range(2)] == [(False, False), (False, True)]
+    longer = el.make("erelong/Rooms-v0", time_limit=50, start="1:1", slip=0)
+    longer.reset(seed=0)
+    assert [longer.step(0).endings[0] != 0 for _ in range(50)] == [False] * 49 + [True]
     with pytest.raises(gym.error.ResetNeeded):
-        env.step(0)
+        gym.make("erelong/Rooms-v0").unwrapped.step(0)

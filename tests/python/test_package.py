@@ -100,4 +100,9 @@ def test_the_umbrella_header_includes_every_public_header():
 
 @pytest.mark.parametrize("example", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
 def test_an_example_runs(example, tmp_path):
-    assert run(sys.executable, example, cwd=tmp_path)
+    printed = run(sys.executable, example, cwd=tmp_path)
+    assert printed
+    if example.name == "cartpole.py":
+        assert float(re.search(r"mean return (\S+)", printed)[1]) >= 450
+        # From rest, the pole falls after nine pushes to the right.
+        assert 6 < float(re.search(r"pushed right, from rest: (\S+)", printed)[1]) < 12

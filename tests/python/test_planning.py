@@ -111,3 +111,17 @@ def test_a_task_is_recovered_from_its_rewards():
     )
     with pytest.raises(el.InputError, match="20 rows"):
         el.fit_reward(phi, np.zeros(10))
+
+
+def test_a_tail_adds_its_best_policy_after_the_last_step():
+    axes = el.make("axes")
+    x, task = axes.reset()[0], axes.space.test_tasks[0]
+    stored = np.stack([np.full((4, 12), -3.0), np.full((4, 12), -2.0)])
+
+    def plan(**more):
+        return el.Planner(axes).plan(x, task, discount=0.5, depth=3, beam=0, **more).values
+
+    closed = plan(tail=lambda xs: np.tile(stored, (len(xs), 1, 1, 1)))
+    np.testing.assert_allclose(closed, plan() - 2 * 0.5**3, atol=1e-6)
+    with pytest.raises(el.InputError, match="policies, 4, 12"):
+        plan(tail=lambda xs: stored)

@@ -161,6 +161,23 @@ def test_keywords_are_a_file_and_a_run_is_what_train_gives():
         el.sweep(agent="default", env=el.make("rooms"))
 
 
+def test_ctrl_c_stops_the_last_run_and_removes_its_files():
+    Path("scratch").mkdir()
+    steps = "el.sweep(agent='default', env='rooms', grid={'steps': [9, 1e13]}, out='a', files=True)"
+    with subprocess.Popen(
+        [sys.executable, "-c", f"import erelong as el; {steps}"],
+        env={**os.environ, "TMPDIR": "scratch"},
+        stderr=subprocess.PIPE,
+    ) as process:
+        try:
+            wait_until(lambda: finished("a") == 1)
+            process.send_signal(signal.SIGINT)
+            assert b"KeyboardInterrupt" in process.communicate(timeout=120)[1]
+        finally:
+            process.kill()
+    assert list(Path("scratch").iterdir()) == []
+
+
 def test_a_killed_sweep_resumes_without_repeating_a_run():
     with under_way("killed", "--threads", "1") as process:
         process.send_signal(signal.SIGSTOP)
@@ -183,8 +200,14 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_bytes(cluster):
     assert results("far") == results("near")
     assert len(list(Path("far").glob("runs/*/checkpoint.safetensors"))) == 29
 
-    here = el.reproduce("options", quick=True, seed=2)
-    assert el.reproduce("options", quick=True, seed=2, scheduler=cluster.client) == here
+    # A run that nobody waits for gives up the one worker, which the studies then need.
+    endless = ["sweep", "long.toml", "--set", "steps=1e13", "--scheduler", cluster.address]
+    with subprocess.Popen([*COMMAND, *endless]) as process:
+        busy = lambda dask_worker: dask_worker.state.executing_count  # noqa: E731
+        wait_until(lambda: any(cluster.client.run(busy).values()))
+        process.kill()
+    here = el.reproduce("collision", quick=True, seed=2)
+    assert el.reproduce("collision", quick=True, seed=2, scheduler=cluster.client) == here
     quick = ["reproduce", "horde", "--quick"]
     assert run(*quick, "--scheduler", cluster.address)["figures"] == run(*quick)["figures"]
 

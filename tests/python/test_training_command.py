@@ -125,6 +125,44 @@ def test_what_cannot_be_solved_is_refused():
     )
 
 
+def test_the_file_that_is_named_is_the_one_that_is_used(tmp_path):
+    (tmp_path / "a.map").write_text("S..G\n")
+    (tmp_path / "b.map").write_text("G..S\n")
+    folder = run("train", "default", "a.map", "--steps", "500")["folder"]
+    again = ["train", "default", "b.map"]
+    assert "another map" in run(*again, "--out", folder, "--resume", status=2)
+    other = run(*again, "--config", f"{folder}/config.toml")["folder"]
+    assert "G..S" in (tmp_path / other / "config.toml").read_text()
+    assert run("train", "default", "a.map", "--resume")["folder"] == folder
+
+    (tmp_path / "t.csv").write_text("state,next,reward\n=up,down,1\n")
+    assert "would overwrite" in run("learn", "env:t.csv", "--out", "t.csv", status=2)
+    run("solve", "t.csv", "--ask", "value", "--out", "v.csv")
+    assert (tmp_path / "v.csv").read_text() == "state,name,value\n0,'=up,1\n1,down,0\n"
+
+
+def test_eval_follows_a_new_discount_and_keeps_the_features():
+    run(*TRAIN, "--steps", "3e4", "--set", "time_limit=0", "--out", "a")
+    result = run("eval", "a", "--set", "discount=0.5", "--episodes", "3000")
+    # Four standard errors.
+    assert result["exact_value"] == pytest.approx(result["mean_discounted_return"], abs=0.011)
+    assert "saved run has" in run("eval", "a", "--set", "features=3x3", status=2)
+
+
+def test_a_few_rewards_stand_in_for_a_task():
+    run("train", "counted-sf", "axes", "--steps", "5000", "--out", "a")
+    task = ["eval", "a", "--episodes", "5", "--task", ",".join("000001000000")]
+    told, fitted = run(*task), run(*task, "--labels", "200")
+    assert fitted["labels"] == 200
+    assert fitted["mean_return"] == pytest.approx(told["mean_return"], rel=0.1)
+    assert run(*task, "--labels", "1")["mean_return"] < told["mean_return"]
+
+
+def test_answers_in_an_environment_converge_with_default_settings():
+    for question in run("learn", "random-walk", "--steps", "1000000")["questions"]:
+        assert question["rms_error"] < 0.06 * question["rms_exact_answer"]
+
+
 @pytest.mark.parametrize(
     ("study", "figures"),
     [
@@ -143,6 +181,9 @@ def test_what_cannot_be_solved_is_refused():
         ),
         ("options", ["mean_option_length", "recovery_speedup"]),
         ("transfer", ["gpi_over_q_learning", "hybrid_exact_score", "hybrid_learned_score"]),
+        ("axes", ["score_at_500", "learned_features_score"]),
+        ("reacher", ["score_at_1000", "score_at_8000", "steps_ratio", "learned_features_score"]),
+        ("successor-ablations", []),
     ],
 )
 def test_a_quick_study_gives_its_figures_claims_and_plots(study, figures, tmp_path):

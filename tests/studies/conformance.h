@@ -129,6 +129,26 @@ inline std::vector<double> other_values(const Option& option) {
   return others;
 }
 
+/// What its policy does, on a held-out task if it takes one.
+inline std::vector<float> choices_of(const Training& training) {
+  const Agent& agent = *training.agent().agent;
+  const Matrix<double>& tasks = agent.space().test_tasks;
+  std::unique_ptr<Actor> policy = agent.policy({});
+  try {
+    if (tasks.rows > 0) policy = agent.policy({.task = {tasks.row(0).begin(), tasks.row(0).end()}});
+  } catch (const InputError&) {
+    // It keeps to its own.
+  }
+  std::vector<float> choices;
+  Run run(*policy, training.environment(), 0);
+  run.on_steps = [&](std::span<const Step> steps) {
+    choices.insert(choices.end(),
+                   {static_cast<float>(steps[0].transition.action), steps[0].transition.behaviour});
+  };
+  run.until(75);
+  return choices;
+}
+
 /// The settings of the agent that hold a number, and for which no other value changes what it
 /// learns or does.
 inline std::vector<std::string> idle_settings(Trial trial,
@@ -136,8 +156,7 @@ inline std::vector<std::string> idle_settings(Trial trial,
   const auto outcome = [](const Trial& tried) {
     Training training = tried.start();
     training.until(tried.steps);
-    return std::pair(state_of(training),
-                     rewards_of(training, {.episodes = 2, .longest_episode = 20}));
+    return std::pair(state_of(training), choices_of(training));
   };
   const auto usual = outcome(trial);
   std::vector<std::string> idle;

@@ -47,10 +47,16 @@ TEST_P(EveryAgent, CopesWithCopiesThatRestartSlowly) {
 
 TEST_P(EveryAgent, UsesEverySetting) {
   std::vector<std::string> idle;
-  for (Trial trial : trials_of(GetParam())) {
-    trial.steps = 2000;
-    idle = idle_settings(trial, idle);
-    if (idle.empty()) return;
+  // Some settings act only together with another.
+  for (const auto& [key, value] :
+       {std::pair("", ""), {"task_steps", "200"}, {"depth", "1"}, {"method", "hybrid"}}) {
+    for (Trial trial : trials_of(GetParam())) {
+      trial.steps = 2000;
+      if (std::ranges::count(trial.agent.options(), key, &Option::name) > 0)
+        trial.agent.set(key, value);
+      idle = idle_settings(trial, idle);
+      if (idle.empty()) return;
+    }
   }
   EXPECT_THAT(idle, testing::IsEmpty());
 }

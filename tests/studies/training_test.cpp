@@ -38,7 +38,10 @@ TEST(Evaluation, AgreesWithTheExactValueOfThePolicy) {
                     catalog.environment("rooms").set("time_limit", "0"), 1, 0);
   training.until(3000);
   const std::shared_ptr<const FiniteMdp> mdp = training.environment().mdp();
-  const std::vector<double> v = solve_policy(*training.agent().agent, *mdp).value().v.data;
+  const std::vector<double> v =
+      solve_policy(*training.agent().agent, *mdp, training.environment().space().discount)
+          .value()
+          .v.data;
   const auto copies = training.environment_recipe()->make(7);
   const std::vector<Episode> episodes =
       evaluate(*training.agent().agent, *copies, {.episodes = 2000});

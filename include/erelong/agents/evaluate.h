@@ -20,6 +20,8 @@ struct EvaluationOptions {
   int labels = 100;
   /// An episode that lasts this long is cut short, since some would never end.
   std::int64_t longest_episode = 100'000;
+  /// Whether any other agent must fit the task too.
+  bool hides_task = false;
 };
 
 /// Episodes of an actor. Each copy gives an equal share, so short episodes are not favoured.
@@ -31,6 +33,6 @@ std::vector<Episode> evaluate(const Agent& agent, Environment& environment,
 
 /// The exact discounted value of the agent's policy, with no time limit. It is empty when the
 /// policy depends on more than the state, and when the value is not finite.
-std::optional<Answer> solve_policy(const Agent& agent, const FiniteMdp& mdp);
+std::optional<Answer> solve_policy(const Agent& agent, const FiniteMdp& mdp, double discount);
 
 }  // namespace erelong

@@ -20,6 +20,11 @@ std::string plain_key(std::string key) {
   return key.ends_with(".name") ? key.substr(0, key.rfind('.')) : key;
 }
 
+/// A key may leave out its section.
+bool same_key(const std::string& a, const std::string& b) {
+  return a == b || a.ends_with("." + b) || b.ends_with("." + a);
+}
+
 bool is_draw(const toml::node& node) {
   const toml::table* table = node.as_table();
   return table != nullptr && table->size() == 1 && table->cbegin()->second.is_array();
@@ -87,8 +92,8 @@ Options Design::options() {
 }
 
 void Design::read_file(const std::string& path) {
-  folder = std::filesystem::absolute(path).parent_path();
   read(read_small_file(path), path);
+  for (Axis& axis : axes) axis.folder = std::filesystem::absolute(path).parent_path();
 }
 
 void Design::read(std::string_view toml, const std::string& name) {
@@ -101,8 +106,12 @@ void Design::read(std::string_view toml, const std::string& name) {
   for (auto entry = entries.begin(); entry != entries.end(); ++entry) {
     const auto& [part, key, node] = *entry;
     try {
-      if (std::ranges::count(entries.begin(), entry, key, &Entry::key) > 0) {
+      if (std::any_of(entries.begin(), entry,
+                      [&](const Entry& other) { return same_key(other.key, entry->key); })) {
         throw InputError(key + " is given twice");
+      }
+      if (same_key(key, "arguments") && node->is_table()) {
+        throw InputError("arguments is one text, such as \"is_slippery=False, map_name='8x8'\"");
       }
       if (part == Part::fixed && node->is_table()) {
         const std::array<std::string, 5> tables{"grid", "random", "agent", "env", "rule"};
@@ -127,14 +136,16 @@ void Design::fix(const std::string& key, const Texts& values) {
 
 void Design::put(Axis axis) {
   if (axis.key == "logs") axis.key = "log";
-  if (axis.key == "seed") throw InputError("seeds are not listed; write seeds = COUNT at the top");
+  if (axis.key == "seed" || axis.key == "seeds")
+    throw InputError("seeds are not listed; write seeds = COUNT at the top");
   for (const char* own :
        {"out", "save", "report", "resume", "save_every", "threads", "scheduler"}) {
     if (axis.key != own) continue;
     throw InputError(axis.key +
                      " is not a setting of a run in a sweep; see `erelong sweep --help`");
   }
-  const auto old = std::ranges::find(axes, axis.key, &Axis::key);
+  const auto old =
+      std::ranges::find_if(axes, [&](const Axis& other) { return same_key(other.key, axis.key); });
   (old != axes.end() ? *old : axes.emplace_back()) = std::move(axis);
 }
 

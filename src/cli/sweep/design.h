@@ -27,6 +27,8 @@ struct Axis {
   std::optional<Draw> draw{};
   /// Whether it has a column in the results.
   bool swept = false;
+  /// Where its paths start from.
+  std::filesystem::path folder = ".";
 };
 
 /// What a sweep's file says (docs/sweeps.md).
@@ -42,12 +44,11 @@ struct Design {
 
   /// In the order of the file.
   std::vector<Axis> axes{};
-  /// Where the paths of logs, maps and tables start from.
-  std::filesystem::path folder = ".";
 
   Options options();
 
-  /// Each replaces what was said before about the same keys. They throw InputError.
+  /// Each replaces what was said before about the same keys. They throw InputError. A file
+  /// comes first.
   void read_file(const std::string& path);
   void read(std::string_view toml, const std::string& name);
   void fix(const std::string& key, const Texts& values);

@@ -44,11 +44,8 @@ class ProblemSection {
     if (best.scored == 0)
       return void(page_->emplace_back(document::Paragraph{"No run has a score."}));
     page_->emplace_back(document::Paragraph{fmt::format(
-        "The best setting is {}. Its {} is {} on {}. {:.0f}% of the {} settings work: their runs "
-        "all have a score, with a mean of {:.4g} or {}.",
-        name_of(best), criterion_->figure, to_string(problem_->quoted), problem_->quoted_on,
-        100 * problem_->share_working(), problem_->standings.size(), problem_->threshold,
-        criterion_->lower_is_better ? "less" : "more")});
+        "The best setting is {}. Its {} is {} on {}; {}.", name_of(best), criterion_->figure,
+        to_string(problem_->quoted), problem_->quoted_on, problem_->verdict())});
     add_curves();
     if (problem_->standings.size() > 1) add_profile();
     add_ranks();
@@ -94,7 +91,9 @@ class ProblemSection {
                                        .x_label = "% of settings",
                                        .y_label = criterion_->figure,
                                        .curves = {share},
-                                       .level = problem_->threshold});
+                                       .level = std::isnan(problem_->threshold)
+                                                    ? std::nullopt
+                                                    : std::optional(problem_->threshold)});
   }
 
   void add_ranks() const {
@@ -125,10 +124,12 @@ class ProblemSection {
     const bool ranges = numeric && (points_->columns[column].drawn || values.size() > kMostGroups);
     const std::size_t bins = std::clamp<std::size_t>(entries.size() / 4, 2, kMostGroups);
     std::vector<Group> groups;
-    for (std::size_t i = 0; i < entries.size(); ++i) {
+    for (std::size_t i = 0, first = 0; i < entries.size(); ++i) {
       const auto& [number, standing] = entries[i];
+      // Equal values share a range, or their order would look like an effect.
+      if (number != entries[first].first) first = i;
       const std::string name =
-          ranges ? std::to_string(i * bins / entries.size()) : standing->point().cells[column];
+          ranges ? std::to_string(first * bins / entries.size()) : standing->point().cells[column];
       auto group = std::ranges::find(groups, name, &Group::name);
       if (group == groups.end() && groups.size() == kMostGroups) continue;
       if (group == groups.end()) group = groups.insert(group, {name});

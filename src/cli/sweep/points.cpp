@@ -30,7 +30,7 @@ bool names_something(const std::string& key) {
 
 /// An environment's features and discount only tell an agent how to learn.
 bool changes_problem(const std::string& key, Points::Kind kind) {
-  if (key == "env.features") return false;
+  if (chooses_features(key)) return false;
   if (key == "env.discount") return kind != Points::Kind::train;
   return key == "env" || key.starts_with("env.") || key == "steps" || key == "horizons" ||
          key == "ask" || key == "exclude";
@@ -64,6 +64,15 @@ std::vector<std::string> kept_files(const std::string& keep, Points::Kind kind) 
     throw InputError("an agent's run has no predictions to keep");
   }
   return {kept.begin(), kept.end()};
+}
+
+void refuse_rule_setting(const std::string& key) {
+  for (Rule& rule : all_rules()) {
+    if (std::ranges::count(options(rule), key.substr(key.find('.') + 1), &Option::name) == 0)
+      continue;
+    throw InputError(fmt::format(
+        "{} is a setting of a rule or an agent; name one, such as rule = \"{}\"", key, name(rule)));
+  }
 }
 
 /// Turns each combination of a design's values into a checked job.
@@ -128,13 +137,14 @@ class Expansion {
     for (const Texts& texts : axis->values)
       patterns.insert(patterns.end(), texts.begin(), texts.end());
     if (patterns.empty()) throw InputError("log needs a path or a pattern, such as \"logs/*.csv\"");
+    const std::filesystem::path folder = axis->folder;
     axes_.erase(axis);
     uses_.pop_back();
     all_.kind = patterns == Texts{kPlantName} ? Points::Kind::plant : Points::Kind::logs;
     if (all_.kind == Points::Kind::plant) return;
     if (design_->seeds > 1)
       throw InputError("every seed learns the same from a log; leave out seeds");
-    all_.logs = matching_files(design_->folder, patterns, outputs);
+    all_.logs = matching_files(folder, patterns, outputs);
   }
 
   /// The last key of the grid changes fastest.
@@ -154,10 +164,11 @@ class Expansion {
       return point;
     }
     std::string name = chosen("env");
+    const std::filesystem::path& folder = std::ranges::find(axes_, "env", &Axis::key)->folder;
     if (std::ranges::count(all_.environments, name) == 0) all_.environments.push_back(name);
     if (std::ranges::count(catalog_->environments, name, &EnvironmentRecipe::name) == 0 &&
-        is_file_name((design_->folder / name).string())) {
-      point.file = input_at(design_->folder, name);
+        is_file_name((folder / name).string())) {
+      point.file = input_at(folder, name);
       name = point.file.path;
     }
     point.job.arguments = has("agent") ? Texts{chosen("agent"), name} : Texts{"env:" + name};
@@ -207,6 +218,8 @@ class Expansion {
     }
     if (!setting) {
       try {
+        if (!use.refusal && all_.kind == Points::Kind::environment && !has("rule"))
+          refuse_rule_setting(axis.key);
         if (!use.refusal) settings.refuse(axis.key, of_rule);
       } catch (const InputError&) {
         use.refusal = std::current_exception();
@@ -231,7 +244,7 @@ class Expansion {
       throw InputError(setting->key + " is given twice");
     }
     use.is_known = true;
-    use.is_problem |= changes_problem(setting->key, all_.kind);
+    use.is_problem |= !axis.draw && changes_problem(setting->key, all_.kind);
     return value;
   }
 

@@ -26,24 +26,21 @@ bool varies_discount(const Points& points) {
   });
 }
 
-/// Nine tenths of the way from where the runs started to the best score.
+/// Nine tenths of the way from the score without learning to the best one. NaN unless the best is
+/// clearly better.
 double usual_threshold(const Problem& problem, const Criterion& criterion) {
-  std::vector<double> starts;
+  std::vector<double> firsts;
   for (const Standing& standing : problem.standings) {
     for (const SweepRun& run : standing.runs) {
-      const auto curve = run.outcome.curves.find(criterion.curve);
-      if (curve == run.outcome.curves.end() || std::isnan(criterion(run))) continue;
-      const auto first =
-          std::ranges::find_if(curve->second, [](double y) { return !std::isnan(y); });
-      if (first != curve->second.end()) starts.push_back(*first);
+      for (const auto& [name, value] : run.outcome.figures) {
+        if (name == "first_" + criterion.curve && !std::isnan(value)) firsts.push_back(value);
+      }
     }
   }
-  if (starts.empty()) return kNoScore;
-  // The median, since a run on its way to diverging starts anywhere.
-  const auto middle = starts.begin() + std::ssize(starts) / 2;
-  std::ranges::nth_element(starts, middle);
+  // Answers of zero have an error of 1.
+  const Estimate start = criterion.lower_is_better ? Estimate{1, 1, 1} : mean_or_none(firsts);
   const double best = problem.standings.front().score.value;
-  return criterion.is_better(best, *middle) ? std::lerp(*middle, best, 0.9) : best;
+  return criterion.is_better(best, start.high) ? std::lerp(start.value, best, 0.9) : kNoScore;
 }
 
 /// A log has no fresh seeds. So each is scored with the setting that is best on the others.
@@ -136,6 +133,13 @@ document::Curve Standing::curve(const Criterion& criterion, std::string name) co
   document::Curve mean{std::move(name)};
   for (const auto& [x, ys] : samples) add_point(mean, x, mean_of(ys));
   return mean;
+}
+
+std::string Problem::verdict() const {
+  if (std::isnan(threshold)) return "no setting is clearly better than before it learned";
+  return fmt::format("{} of {} settings work, with a score of {:.4g} or better",
+                     std::ranges::count(standings, true, &Standing::works), standings.size(),
+                     threshold);
 }
 
 double Problem::share_working() const {

@@ -61,6 +61,7 @@ struct Problem {
   std::string name;
   /// The best first: by the number of runs with a score, and then by their mean.
   std::vector<Standing> standings{};
+  /// NaN when nothing was learned.
   double threshold = 0;
   /// The figure to quote, which choosing the best has not flattered, and what it was measured on.
   Estimate quoted{};
@@ -68,6 +69,8 @@ struct Problem {
   std::optional<Standing> rerun{};
 
   [[nodiscard]] double share_working() const;
+  /// The same in words.
+  [[nodiscard]] std::string verdict() const;
 };
 
 /// `runs` has the runs of each point together, and as many for each. The problems borrow them.

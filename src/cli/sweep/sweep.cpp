@@ -26,6 +26,13 @@ std::vector<std::filesystem::path> outputs_in(const std::filesystem::path& folde
   return {folder / kResultsName, folder / kPageName, folder / kKeptName, folder / Journal::kName};
 }
 
+const char* why_no_score(Points::Kind kind) {
+  if (kind == Points::Kind::train) return "no score: no episode ended";
+  if (kind == Points::Kind::environment)
+    return "no score: there are no exact answers to compare with";
+  return "no score: the log is too short, or nothing in it varies";
+}
+
 Job job_of(const SweepRun& run) {
   Job job = run.point->job;
   job.settings["seed"] = {std::to_string(run.seed)};
@@ -39,22 +46,6 @@ std::string journal_key(const SweepRun& run) {
   const std::string rest =
       fmt::format("{} {} {}", version(), input.stamp, csv_list(run.point->job.keep));
   return fmt::format("{}-{:08x}", run.id, hash_of(rest) >> 32);
-}
-
-std::string csv_of(const Report::Table& table) {
-  std::string text;
-  for (const std::string& column : table.columns) text += csv_name(column) + ",";
-  text.back() = '\n';
-  for (const std::vector<Report::Value>& row : table.rows) {
-    for (const Report::Value& value : row) {
-      if (const auto* words = std::get_if<std::string>(&value)) text += csv_name(*words);
-      if (const auto* whole = std::get_if<std::int64_t>(&value)) text += fmt::to_string(*whole);
-      if (const auto* real = std::get_if<double>(&value)) text += csv_number(*real);
-      text += ',';
-    }
-    text.back() = '\n';
-  }
-  return text;
 }
 
 }  // namespace
@@ -106,15 +97,22 @@ void Sweep::run(const Workers& workers, std::ostream& notes) {
   finish(runs_, workers, notes);
   rerun_best(workers, notes);
   if (folder_.empty()) return;
-  write_whole(folder_ / kResultsName, csv_of(results()));
+  write_whole(folder_ / kResultsName, to_csv(results()));
   write_whole(folder_ / kPageName, sweep_page(points_, runs_, problems_, criterion_));
+}
+
+const Outcome* Sweep::finished(const SweepRun& run) const {
+  std::error_code ignored;
+  const bool lost_files =
+      !run.point->job.keep.empty() && !exists(folder_ / kKeptName / run.id, ignored);
+  return journal_ && !lost_files ? journal_->find(journal_key(run)) : nullptr;
 }
 
 void Sweep::finish(std::span<SweepRun> runs, const Workers& workers, std::ostream& notes) {
   Batch batch{.needs_gpu = points_.needs_gpu};
   std::vector<SweepRun*> sent;
   for (SweepRun& run : runs) {
-    if (const Outcome* kept = journal_ ? journal_->find(journal_key(run)) : nullptr) {
+    if (const Outcome* kept = finished(run)) {
       run.outcome = *kept;
       ++reused_;
       continue;
@@ -130,7 +128,7 @@ void Sweep::finish(std::span<SweepRun> runs, const Workers& workers, std::ostrea
            reply.empty() ? Outcome{Outcome::Status::failed, "it killed the process that ran it"}
                          : outcome_from(reply));
     ++done;
-    progress.show(fmt::format("{} of {} {}", runs.size() - sent.size() + done, runs.size(),
+    progress.tell(fmt::format("{} of {} {}", runs.size() - sent.size() + done, runs.size(),
                               runs.front().is_rerun ? "reruns" : "runs"),
                   static_cast<double>(done) / static_cast<double>(sent.size()));
   });
@@ -141,10 +139,12 @@ void Sweep::record(SweepRun& run, Outcome outcome) {
     make_folder(folder_ / kKeptName / run.id);
     write_whole(folder_ / kKeptName / run.id / std::filesystem::path(name).filename(), bytes);
   }
-  // What made a run fail may have been mended when the sweep is resumed.
-  if (journal_ && outcome.status != Outcome::Status::failed)
-    journal_->add(journal_key(run), outcome);
   run.outcome = std::move(outcome);
+  if (run.outcome.reason.empty() && std::isnan(criterion_(run)))
+    run.outcome.reason = why_no_score(points_.kind);
+  // What made a run fail may have been mended when the sweep is resumed.
+  if (journal_ && run.outcome.status != Outcome::Status::failed)
+    journal_->add(journal_key(run), run.outcome);
 }
 
 void Sweep::rerun_best(const Workers& workers, std::ostream& notes) {
@@ -238,8 +238,8 @@ Report Sweep::summary(bool json) const {
                          problem.quoted.high, problem.quoted_on, problem.share_working()});
     lines.push_back((problem.name.empty() ? "" : problem.name + ": ") +
                     (setting.empty() ? "as given" : setting));
-    lines.push_back(fmt::format("    {} on {}; {:.0f}% of settings work", to_string(problem.quoted),
-                                problem.quoted_on, 100 * problem.share_working()));
+    lines.push_back(fmt::format("    {} on {}", to_string(problem.quoted), problem.quoted_on));
+    if (problem.standings.size() > 1) lines.push_back("    " + problem.verdict());
   }
   json ? report.add_table("best", std::move(best)) : report.add_list("best", std::move(lines));
   if (!folder_.empty()) report.add("folder", folder_.string());

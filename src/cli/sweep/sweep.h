@@ -36,6 +36,8 @@ class Sweep {
  private:
   void open_folder();
   [[nodiscard]] SweepRun plan(const Point& point, const Input* log, int repeat, bool rerun) const;
+  /// What the folder holds of a run, or null.
+  [[nodiscard]] const Outcome* finished(const SweepRun& run) const;
   void finish(std::span<SweepRun> runs, const Workers& workers, std::ostream& notes);
   void record(SweepRun& run, Outcome outcome);
   void rerun_best(const Workers& workers, std::ostream& notes);
