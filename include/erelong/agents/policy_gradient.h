@@ -25,7 +25,8 @@ struct AdaptiveActorCritic {
   double step_size = 0.6;
   double critic_step_size = 0.005;
   double critic_patience = 50;
-  /// When left out, γ⁶, and at most 0.97.
+  /// When left out, γ⁶, and at most 0.97; but while the rewards so far sum to less than zero, 0.3,
+  /// in rollouts of at most 8 steps.
   std::optional<double> trace_decay{};
   double damping = 0.01;
   int rollout_length = 32;

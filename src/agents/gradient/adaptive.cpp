@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numeric>
 #include <utility>
 
@@ -23,10 +25,45 @@ class AdaptiveAgent final : public RolloutAgent {
         squares_(features_.size(), kMemory),
         typical_square_(1, kMemory) {}
 
+  [[nodiscard]] std::vector<Metric> beliefs(const Observation& x) const override {
+    std::vector<Metric> beliefs = RolloutAgent::beliefs(x);
+    if (wage() > 0) beliefs[0].value += wage() / (1 - discount_);
+    return beliefs;
+  }
+
  private:
   static constexpr double kMemory = 1000;
+  static constexpr double kNoReward = std::numeric_limits<double>::max();
+  static constexpr double kShortTraceDecay = 0.3;
+  static constexpr std::size_t kShortRollout = 8;
+
+  /// Values start at zero, so where rewards are mostly costs, untried states look best. Short
+  /// returns let that draw the actor on. Long ones charge each action with the blunders that follow
+  /// it, and teach the actor to stand still.
+  [[nodiscard]] bool keeps_returns_short() const { return !settings_.trace_decay && earned_ < 0; }
+
+  [[nodiscard]] std::size_t rollout_length() const override {
+    const std::size_t length = RolloutAgent::rollout_length();
+    return keeps_returns_short() ? std::min(length, kShortRollout) : length;
+  }
+
+  /// What every step has paid. The critic learns only the rest: until it had caught up with a large
+  /// constant, any action would seem good, and the first ones tried would stay.
+  [[nodiscard]] double wage() const {
+    return discount_ < 1 && least_reward_ < kNoReward ? std::max(least_reward_, 0.0) : 0;
+  }
+
+  void note_rewards(const Rollout& rollout) {
+    earned_ = std::accumulate(rollout.rewards.begin(), rollout.rewards.end(), earned_);
+    least_reward_ = std::min(least_reward_, std::ranges::min(rollout.rewards));
+    // A terminal state pays nothing for ever.
+    if (rollout.terminated) least_reward_ = std::min(least_reward_, 0.0);
+    rewards_ = rollout.rewards;
+    for (double& reward : rewards_) reward -= wage();
+  }
 
   void learn_rollout(const Rollout& rollout) override {
+    note_rewards(rollout);
     values_.resize(rollout.size() + 1);
     for (std::size_t t = 0; t < values_.size(); ++t) {
       values_[t] = critic_.value(rollout.features[t]);
@@ -34,8 +71,8 @@ class AdaptiveAgent final : public RolloutAgent {
     }
     if (rollout.terminated) values_.back() = 0;
     const Matrix<double> targets = returns<double>(
-        {.cumulants = rollout.rewards, .continuations = {&discount_, 1}, .values = values_},
-        {.trace_decay = trace_decay_});
+        {.cumulants = rewards_, .continuations = {&discount_, 1}, .values = values_},
+        {.trace_decay = keeps_returns_short() ? kShortTraceDecay : trace_decay_});
     for (std::size_t t = rollout.size(); t-- > 0;) {
       add_score(rollout, t, targets.data[t] - values_[t], gradient_);
       fit_critic(rollout.features[t], targets.data[t]);
@@ -82,6 +119,8 @@ class AdaptiveAgent final : public RolloutAgent {
 
   void carry_state(const Fields& fields) override {
     RolloutAgent::carry_state(fields);
+    fields("earned", earned_);
+    fields("least_reward", least_reward_);
     fields("visits", visits_);
     squares_.carry(fields.under("squares"));
     typical_square_.carry(fields.under("typical_square"));
@@ -89,11 +128,14 @@ class AdaptiveAgent final : public RolloutAgent {
 
   AdaptiveActorCritic settings_;
   double trace_decay_;
+  double earned_ = 0;
+  double least_reward_ = kNoReward;
   std::vector<double> visits_;
-  /// These four keep nothing from one rollout to the next.
+  /// These five keep nothing from one rollout to the next.
   LinearFunction<> gradient_;
   std::vector<std::int32_t> is_touched_;
   std::vector<std::size_t> touched_;
+  std::vector<double> rewards_;
   std::vector<double> values_;
   FadingMeans squares_;
   FadingMeans typical_square_;
@@ -107,7 +149,8 @@ Options AdaptiveActorCritic::options() {
           {"critic_step_size", &critic_step_size, kUnitInterval, "where the critic's steps settle"},
           {"critic_patience", &critic_patience, kPositive,
            "the visits after which a feature's critic step has halved"},
-          {"trace_decay", &trace_decay, kUnitInterval, "lambda; auto follows the discount"},
+          {"trace_decay", &trace_decay, kUnitInterval,
+           "lambda; auto follows the discount and the rewards"},
           {"damping", &damping, kPositive, "holds back the features whose gradients are faint"},
           gradient::rollout_length_option(rollout_length),
           gradient::discount_option(discount)};

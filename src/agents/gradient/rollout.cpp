@@ -81,7 +81,7 @@ void RolloutAgent::learn(std::span<const Step> steps) {
     rollout.actions.push_back(transition.action);
     for (const double chance : chances(step.copy)) rollout.policies.push_back(chance);
     sound(transition.signals[0]);
-    if (transition.ending == Ending::continues && rollout.size() < rollout_length_) continue;
+    if (transition.ending == Ending::continues && rollout.size() < rollout_length()) continue;
     rollout.terminated = transition.ending == Ending::terminates;
     if (!diverged_) learn_rollout(rollout);
     rollout.clear();

@@ -76,6 +76,8 @@ class RolloutAgent : public SoftmaxAgent {
                int rollout_length);
 
   virtual void learn_rollout(const Rollout& rollout) = 0;
+  /// The steps after which a rollout is cut.
+  [[nodiscard]] virtual std::size_t rollout_length() const { return rollout_length_; }
   void carry_state(const Fields& fields) override;
 
   /// Runs the critic's TD(λ) along a rollout, and returns each δ. They last until the next call.

@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "erelong/agents/policy_gradient.h"
 #include "erelong/agents/run.h"
+#include "erelong/envs/finite.h"
 #include "erelong/envs/mountain_car.h"
 #include "erelong/envs/simulation.h"
 #include "studies/gradient/contest.h"
@@ -27,6 +29,33 @@ struct Errand {
 template <class World>
 Errand errand_in(std::string name, const World& world, int steps, int seeds) {
   return {std::move(name), world.make()->space(), world.time_limit, steps, seeds};
+}
+
+/// Cliff walking: four rows of 12 cells, from the bottom left to the bottom right. A step costs 1,
+/// but one into the cells between those two costs 100 and leads back to the start.
+Errand cliff_errand(int steps, int seeds) {
+  constexpr int kRows = 4;
+  constexpr int kColumns = 12;
+  constexpr int kStart = (kRows - 1) * kColumns;
+  constexpr int kGoal = kRows * kColumns - 1;
+  constexpr std::array<std::array<int, 2>, 4> kMoves{{{-1, 0}, {0, 1}, {1, 0}, {0, -1}}};
+  std::vector<Outcome> outcomes;
+  std::vector<double> rewards;
+  for (int cell = 0; cell <= kGoal; ++cell) {
+    for (int action = 0; action < 4; ++action) {
+      const int next = std::clamp(cell / kColumns + kMoves[action][0], 0, kRows - 1) * kColumns +
+                       std::clamp(cell % kColumns + kMoves[action][1], 0, kColumns - 1);
+      const bool falls = next > kStart && next < kGoal;
+      outcomes.push_back({cell, action, falls ? kStart : next, 1});
+      rewards.push_back(falls ? -100 : -1);
+    }
+  }
+  MdpOptions options{.signals = {{"reward", Per::action, {rewards.size(), 1, rewards}}},
+                     .terminal = {kGoal},
+                     .start = std::vector<double>(kGoal + 1)};
+  options.start[kStart] = 1;
+  const FiniteEnvironment world(FiniteMdp(kGoal + 1, 4, outcomes, std::move(options)));
+  return {"cliff", world.space(), 1000, steps, seeds};
 }
 
 Estimate goals_reached(const Laboratory& laboratory, const AgentRecipe& recipe,
@@ -54,7 +83,8 @@ Estimate goals_reached(const Laboratory& laboratory, const AgentRecipe& recipe,
 void show_defaults(Contest& contest) {
   const std::vector<Errand> errands{
       errand_in("rooms", Rooms(), 10'000, 40), errand_in("four-rooms", FourRooms(), 50'000, 12),
-      errand_in("maze", Maze(), 400'000, 8), errand_in("mountain-car", MountainCar(), 30'000, 4)};
+      errand_in("maze", Maze(), 400'000, 8), errand_in("mountain-car", MountainCar(), 30'000, 4),
+      cliff_errand(30'000, 20)};
   // The default is the first.
   const std::vector<AgentRecipe> agents{
       AdaptiveActorCritic{}, NaturalActorCritic{}, AdamActorCritic{}, AcLambda{},
@@ -89,7 +119,7 @@ void show_defaults(Contest& contest) {
   const std::size_t rival = std::max_element(shares.begin() + 1, shares.end()) - shares.begin();
   contest.findings.figures.push_back({"default_over_next_best", shares[0] / shares[rival]});
   contest.findings.claims.push_back(
-      {"erelong, four worlds", "the default agent is the best with default settings",
+      {"erelong, five worlds", "the default agent is the best with default settings",
        fmt::format("{} has a share of {:.2f}, and {} has {:.2f}", agents[0].name(), shares[0],
                    agents[rival].name(), shares[rival]),
        shares[0] >= shares[rival] ? "holds" : "does not hold"});

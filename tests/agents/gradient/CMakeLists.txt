@@ -1,1 +1,1 @@
-erelong_test(gradient SOURCES agents_test.cpp exact_gradient_test.cpp USES agents)
+erelong_test(gradient SOURCES agents_test.cpp default_agent_test.cpp exact_gradient_test.cpp USES agents)
