@@ -61,7 +61,7 @@ Episode Run::episode(int copy) const {
           .discounted_reward = tally[discounted_reward]};
 }
 
-void Run::finish(const Step& step) {
+[[gnu::noinline]] void Run::finish(const Step& step) {
   Episode ended = episode(step.copy);
   ended.terminated = step.transition.ending == Ending::terminates;
   ++episodes_;
@@ -90,7 +90,7 @@ void Run::step() {
   if (on_steps) on_steps(steps);
 }
 
-void Run::until(std::int64_t total) {
+[[gnu::flatten]] void Run::until(std::int64_t total) {
   while (steps_ < total && !actor_->diverged()) step();
 }
 

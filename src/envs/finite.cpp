@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <cstring>
 #include <limits>
 #include <utility>
 
@@ -11,6 +12,18 @@
 
 namespace erelong {
 namespace {
+
+/// A short row is two runs of four that may overlap, which cost less than a call to memmove.
+inline void copy_signals(const float* from, float* to, std::size_t count) {
+  if (count == 1) {
+    *to = *from;
+  } else if (count >= 4 && count <= 8) {
+    std::memcpy(to, from, 4 * sizeof(float));
+    std::memcpy(to + count - 4, from + count - 4, 4 * sizeof(float));
+  } else {
+    std::copy_n(from, count, to);
+  }
+}
 
 /// Samples an MDP by Walker's alias method: half of a draw's bits pick a slot, and the other half
 /// pick one of its two arrivals. No branch depends on chance.
@@ -45,6 +58,8 @@ class FiniteDynamics final : public Dynamics {
       probabilities.push_back(mdp.start()[state]);
     }
     close_distribution(probabilities);
+    // Spare slots keep `prefetch` within the tables.
+    for (std::size_t i = 0; i < kPrefetchedSlots; ++i) add_slot(0, {}, false);
   }
 
   [[nodiscard]] int state_size() const override { return 1; }
@@ -59,9 +74,8 @@ class FiniteDynamics final : public Dynamics {
     const Arrival arrival = draw(static_cast<std::int64_t>(state[0]) * actions_ + action, random);
     state[0] = arrival.state;
     prefetch(arrival.state);
-    const float* row = signals_.row(arrival.signals).data();
-    // Unlike a call to memmove, a loop that may stop early stays inline.
-    for (std::size_t i = 0; i < signals_.columns && i < signals.size(); ++i) signals[i] = row[i];
+    copy_signals(signals_.row(arrival.signals).data(), signals.data(),
+                 std::min(signals_.columns, signals.size()));
     return arrival.terminal != 0;
   }
 
@@ -71,6 +85,8 @@ class FiniteDynamics final : public Dynamics {
   }
 
  private:
+  static constexpr std::size_t kPrefetchedSlots = 16;
+
   struct Arrival {
     std::int32_t state;
     std::uint32_t signals : 31;
@@ -92,13 +108,11 @@ class FiniteDynamics final : public Dynamics {
   /// A large table is out of the cache, and can be on its way while the agent chooses an action.
   /// GCC drops a call to a function that only prefetches.
   [[gnu::always_inline]] void prefetch(std::size_t state) const {
-    constexpr std::size_t kMostSlots = 16;
     constexpr std::size_t kSlotsInALine = 64 / sizeof(Slot);
     const std::size_t first = firsts_[state * actions_];
-    for (std::size_t i = 0; i < kMostSlots; i += kSlotsInALine) {
-      const std::size_t slot = std::min(first + i, slots_.size() - 1);
-      __builtin_prefetch(&slots_[slot]);
-      __builtin_prefetch(signals_.row(slot).data());
+    for (std::size_t i = 0; i < kPrefetchedSlots; i += kSlotsInALine) {
+      __builtin_prefetch(&slots_[first + i]);
+      __builtin_prefetch(signals_.row(first + i).data());
     }
   }
 

@@ -53,7 +53,7 @@ inline void Simulation::duplicate(int copy, Slot from, Slot to) {
   }
 }
 
-void Simulation::restart(int copy) {
+[[gnu::noinline]] void Simulation::restart(int copy) {
   dynamics_->start(states_.row(copy), random_);
   ages_[copy] = 0;
   observe(copy, current);
@@ -64,11 +64,10 @@ void Simulation::reset(std::uint64_t seed) {
   for (int copy = 0; copy < space().copies; ++copy) restart(copy);
 }
 
-std::span<const Step> Simulation::step(std::span<const Choice> choices) {
+[[gnu::flatten]] std::span<const Step> Simulation::step(std::span<const Choice> choices) {
   check_choices(space(), choices);
-  for (Step& step : steps_) {
-    const int copy = step.copy;
-    Transition& transition = step.transition;
+  const auto advance = [&](int copy) {
+    Transition& transition = steps_[copy].transition;
     transition.action = choices[copy].action;
     transition.behaviour = choices[copy].probability;
     duplicate(copy, current, left);
@@ -82,6 +81,12 @@ std::span<const Step> Simulation::step(std::span<const Choice> choices) {
       transition.ending = Ending::continues;
       duplicate(copy, reached, current);
     }
+  };
+  // With one copy, every row's place is a constant.
+  if (choices.size() == 1) {
+    advance(0);
+  } else {
+    for (int copy = 0; copy < space().copies; ++copy) advance(copy);
   }
   return steps_;
 }

@@ -43,28 +43,14 @@ class ActorCriticAgent final : public SoftmaxAgent {
     traces_.assign(space.copies, {Trace(features_.size()), Trace(features_.size(), space.actions)});
   }
 
-  void learn(std::span<const Step> steps) override {
+  [[gnu::flatten]] void learn(std::span<const Step> steps) override {
     for (const Step& step : steps) {
-      const Transition& transition = step.transition;
-      const Observation& x = features_.now(step.copy);
-      const double weight = weighting_.take(step);
-      const TdStep td{x,
-                      features_.read_next(step),
-                      transition.ending,
-                      discount_,
-                      per_feature(weight * settings_.critic_step_size),
-                      settings_.trace_decay};
-      if (diverged_) continue;
-      Traces* traces = traces_.empty() ? nullptr : &traces_[step.copy];
-      const double delta =
-          critic_.learn(td, transition.signals[0], traces != nullptr ? &traces->critic : nullptr);
-      if (!sound(delta)) continue;
-      const double amount = per_feature(weight * scaled(delta, settings_.step_size, kShare));
-      if (traces == nullptr) {
-        actor_.reinforce(x, chances(step.copy), transition.action, amount);
+      const Observation& now = features_.now(step.copy);
+      const Observation& next = features_.read_next(step);
+      if (traces_.empty()) {
+        unrolled([&](const auto&... xs) { update(step, xs..., nullptr); }, now, next);
       } else {
-        traces->actor.add(x, actor_.direction(chances(step.copy), transition.action));
-        actor_.add(traces->actor, amount, td.decay());
+        update(step, now, next, &traces_[step.copy]);
       }
     }
   }
@@ -85,6 +71,28 @@ class ActorCriticAgent final : public SoftmaxAgent {
     Trace critic;
     Trace actor;
   };
+
+  void update(const Step& step, const Observation& x, const Observation& x_next, Traces* traces) {
+    const Transition& transition = step.transition;
+    const double weight = per_feature(weighting_.take(step));
+    if (diverged_) return;
+    const TdStep td{x,
+                    x_next,
+                    transition.ending,
+                    discount_,
+                    weight * settings_.critic_step_size,
+                    settings_.trace_decay};
+    const double delta =
+        critic_.learn(td, transition.signals[0], traces != nullptr ? &traces->critic : nullptr);
+    if (!sound(delta)) return;
+    const double amount = weight * scaled(delta, settings_.step_size, kShare);
+    if (traces == nullptr) {
+      actor_.reinforce(x, chances(step.copy), transition.action, amount);
+    } else {
+      traces->actor.add(x, actor_.direction(chances(step.copy), transition.action));
+      actor_.add(traces->actor, amount, td.decay());
+    }
+  }
 
   void carry_state(const Fields& fields) override {
     SoftmaxAgent::carry_state(fields);
@@ -110,26 +118,10 @@ class Algorithm1Agent final : public SoftmaxAgent {
         push_(space.actions),
         starting_(space.copies, 1) {}
 
-  void learn(std::span<const Step> steps) override {
+  [[gnu::flatten]] void learn(std::span<const Step> steps) override {
     for (const Step& step : steps) {
-      const Transition& transition = step.transition;
-      const Observation& x = features_.now(step.copy);
-      const double weight = per_feature(weighting_.take(step));
-      TdStep td{x, features_.read_next(step), transition.ending, discount_,
-                weight * settings_.critic_step_size};
-      if (diverged_) continue;
-      const double delta = critic_.learn(td, transition.signals[0]);
-      if (!sound(delta)) continue;
-      largest_error_ = std::max(largest_error_, std::abs(delta));
-
-      const std::span<const double> direction =
-          actor_.direction(chances(step.copy), transition.action);
-      for (std::size_t a = 0; a < push_.size(); ++a) push_[a] = delta * direction[a];
-      td.step_size = weight * settings_.gradient_step_size;
-      const bool moves = settings_.starts_only == 0 || starting_[step.copy] != 0;
-      gradient_.step(td, push_, moves ? per_feature(step_size()) : 0, actor_);
-      sound(actor_.value(x));
-      starting_[step.copy] = static_cast<std::int32_t>(transition.ending != Ending::continues);
+      unrolled([&](const auto&... xs) { update(step, xs...); }, features_.now(step.copy),
+               features_.read_next(step));
     }
   }
 
@@ -141,6 +133,25 @@ class Algorithm1Agent final : public SoftmaxAgent {
   }
 
  private:
+  void update(const Step& step, const Observation& x, const Observation& x_next) {
+    const Transition& transition = step.transition;
+    const double weight = per_feature(weighting_.take(step));
+    if (diverged_) return;
+    TdStep td{x, x_next, transition.ending, discount_, weight * settings_.critic_step_size};
+    const double delta = critic_.learn(td, transition.signals[0]);
+    if (!sound(delta)) return;
+    largest_error_ = std::max(largest_error_, std::abs(delta));
+
+    const std::span<const double> direction =
+        actor_.direction(chances(step.copy), transition.action);
+    for (std::size_t a = 0; a < push_.size(); ++a) push_[a] = delta * direction[a];
+    td.step_size = weight * settings_.gradient_step_size;
+    const bool moves = settings_.starts_only == 0 || starting_[step.copy] != 0;
+    gradient_.step(td, push_, moves ? per_feature(step_size()) : 0, actor_);
+    sound(actor_.value(x));
+    starting_[step.copy] = static_cast<std::int32_t>(transition.ending != Ending::continues);
+  }
+
   /// The answer sums about 1 / (1 − γ) cumulants, and an episode has about as many steps.
   [[nodiscard]] double step_size() const {
     if (settings_.step_size) return *settings_.step_size;

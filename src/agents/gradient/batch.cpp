@@ -189,13 +189,14 @@ class Adjoint final : public Estimator {
   void apply(const Observation& start, double step, std::span<double> parameters) override {
     std::ranges::fill(adjoint_.weights().data, 0.0);
     adjoint_.add(start, 1);
-    for (auto rollout = past_.rbegin(); rollout != past_.rend(); ++rollout) {
-      for (std::size_t t = rollout->size(); t-- > 0;) {
-        const double weight = setup_.step_size * adjoint_.value(rollout->features[t]);
-        add_cumulant(*rollout, t, weight);
-        adjoint_.add(rollout->features[t], -weight);
-        if (rollout->ending(t) == Ending::terminates) continue;
-        adjoint_.add(rollout->features[t + 1], setup_.discount * weight);
+    for (std::size_t i = past_.size(); i-- > 0;) {
+      const Rollout& rollout = past_[i];
+      for (std::size_t t = rollout.size(); t-- > 0;) {
+        const double weight = setup_.step_size * adjoint_.value(rollout.features[t]);
+        add_cumulant(rollout, t, weight);
+        adjoint_.add(rollout.features[t], -weight);
+        if (rollout.ending(t) == Ending::terminates) continue;
+        adjoint_.add(rollout.features[t + 1], setup_.discount * weight);
       }
     }
     spend_sum(step, parameters);

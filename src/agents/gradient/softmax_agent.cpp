@@ -54,14 +54,17 @@ SoftmaxAgent::SoftmaxAgent(const Space& space, std::uint64_t seed, std::optional
       random_(seed),
       chances_(Matrix<double>::zeros(space.copies, space.actions)) {}
 
-void SoftmaxAgent::act(std::span<const Observation> xs, std::span<Choice> choices) {
+[[gnu::flatten]] void SoftmaxAgent::act(std::span<const Observation> xs,
+                                        std::span<Choice> choices) {
   for (std::size_t copy = 0; copy < xs.size(); ++copy) {
-    const Observation& x = features_.read(static_cast<int>(copy), xs[copy]);
-    if (const double length = squared_length(x); length > length_) {
-      length_ = length;
-      inverse_length_ = 1 / length;
-    }
-    choices[copy] = actor_.choose(x, chances_.row(copy), random_);
+    const auto choose = [&](const Observation& x) {
+      if (const double length = squared_length(x); length > length_) {
+        length_ = length;
+        inverse_length_ = 1 / length;
+      }
+      choices[copy] = actor_.choose(x, chances_.row(copy), random_);
+    };
+    unrolled(choose, features_.read(static_cast<int>(copy), xs[copy]));
   }
 }
 

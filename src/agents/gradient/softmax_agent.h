@@ -12,6 +12,18 @@
 
 namespace erelong::gradient {
 
+/// Calls `run(xs...)`. Where all have the same few binary features, a caller marked `flatten` gets
+/// a copy of `run` for that count, whose loops over features are unrolled.
+template <class Run, class... Features>
+inline void unrolled(Run run, const Features&... xs) {
+  const auto ran_with = [&](std::size_t count) {
+    if (!((xs.indexes.size() == count && xs.values.empty()) && ...)) return false;
+    run(Observation(xs.indexes.first(count))...);
+    return true;
+  };
+  if (!ran_with(3) && !ran_with(2) && !ran_with(1)) run(xs...);
+}
+
 /// An agent that draws its actions from a linear softmax policy, and has a linear critic. How the
 /// two learn is up to the class that derives from it.
 class SoftmaxAgent : public Agent {

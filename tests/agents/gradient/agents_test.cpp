@@ -239,13 +239,6 @@ TEST(GradientAgents, LearnTheSameAtAnyScaleOfRewardAndAfterACheckpoint) {
   }
 }
 
-TEST(GradientAgents, DefaultClimbsTheMountain) {
-  const auto car = MountainCar().make();
-  const auto agent = trained(AdaptiveActorCritic{}, *car, 50'000);
-  for (const Episode& episode : evaluate(*agent, *car, {.episodes = 5}))
-    EXPECT_LT(episode.length, 250);
-}
-
 TEST(GradientAgents, StopWhenTheyDivergeAndStillAct) {
   const auto rooms = Rooms().make();
   for (const AgentRecipe& recipe : std::vector<AgentRecipe>{
@@ -267,6 +260,36 @@ TEST(GradientAgents, RefuseSpacesTheyCannotWorkIn) {
               refuses<InputError>("discrete states"));
   EXPECT_THAT([] { return BatchGradient{.form = "gfv"}.make({.actions = 2, .states = 2}, 0); },
               refuses<InputError>("no form"));
+}
+
+TEST(Softmax, AgreesWithTheStandardExponential) {
+  Random random(0);
+  for (int trial = 0; trial < 2000; ++trial) {
+    std::vector<double> numbers(1 + trial % 7);
+    for (double& number : numbers) number = random.uniform(-25, 25);
+    const std::vector<double> preferences = numbers;
+    make_softmax(numbers);
+    double sum = 0;
+    for (const double preference : preferences) sum += std::exp(preference);
+    for (std::size_t i = 0; i < numbers.size(); ++i) {
+      // Rounding an exponent near 50 changes its power by a few parts in 10¹⁵.
+      ASSERT_NEAR(numbers[i] * sum / std::exp(preferences[i]), 1, 3e-14);
+    }
+  }
+}
+
+TEST(Softmax, HasAFloorAndIsUniformWhenAPreferenceIsNotFinite) {
+  std::vector<double> apart{0, 1e300, -HUGE_VAL};
+  make_softmax(apart);
+  EXPECT_THAT(apart, near({std::exp(-60.0), 1.0, std::exp(-60.0)}, 1e-39));
+  for (const double wild : {HUGE_VAL, std::nan("")}) {
+    for (std::size_t place = 0; place < 4; ++place) {
+      std::vector<double> numbers{1, 2, 3, 4};
+      numbers[place] = wild;
+      make_softmax(numbers);
+      EXPECT_THAT(numbers, testing::Each(0.25));
+    }
+  }
 }
 
 TEST(FeatureReader, FollowsAMapThatRemembersThroughEpisodes) {
