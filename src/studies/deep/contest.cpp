@@ -25,7 +25,7 @@ const std::vector<double>& steps_of(const Contest& contest, Method method) {
 void enter_all(const Contest& contest, Sheet& sheet, const Exam& stopping) {
   const auto sittings = [&](Method method, int steps) {
     std::vector<Sitting> all = {{at(name_of(method), steps)}};
-    if (steps != contest.most_steps) return all;
+    if (steps != contest.most_steps || method == Method::products) return all;
     all.push_back({.name = stopped(name_of(method)), .exam = &stopping});
     if (method == Method::learned) all.push_back({.name = kRivalOnFeatures, .rival = true});
     return all;
@@ -88,7 +88,9 @@ void show_variants(const Contest& contest, const Sheet& sheet, Findings& finding
   const Names learned = {at(name_of(Method::learned), contest.most_steps),
                          at(name_of(Method::paper), contest.most_steps), kRivalOnFeatures};
   Names stopping = {stopped(name_of(Method::learned)), stopped(name_of(Method::paper))};
-  for (const Method method : kOnTapes) stopping.push_back(stopped(name_of(method)));
+  for (const Method method : kOnTapes) {
+    if (method != Method::products) stopping.push_back(stopped(name_of(method)));
+  }
   const Names online = {name_of(Method::dynamic_online), name_of(Method::gpi_online)};
   document::Table settings{{"agent", "steps", "settings found"}};
   for (const Learner& found : sheet.course.tuned) {

@@ -18,7 +18,7 @@
 namespace erelong::trials {
 namespace {
 
-// `--set tune=1` finds these again.
+// `--set tune=1` repeats the search for these.
 std::vector<Learner> tuned_for_axes() {
   return {
       {Method::dynamic, 125, "step_size=0.00202, weight_decay=0.00162, sparsity=0.259"},

@@ -34,7 +34,7 @@ void add_ratios(const Sheet& sheet, const Contest& contest, Findings& findings) 
   const auto needed = [&](Method method) {
     return steps_needed(sheet, method, contest.rival_steps);
   };
-  const Estimate wide = needed(Method::gpi);
+  const Estimate single = needed(Method::single);
   const Estimate matched = needed(Method::matched);
   const auto add = [&](const char* figure, const char* rival, const Estimate& theirs) {
     findings.figures.push_back({figure, theirs.value / ours.value});
@@ -46,7 +46,10 @@ void add_ratios(const Sheet& sheet, const Contest& contest, Findings& findings) 
                      theirs.high),
          verdict_on({theirs.value - ours.value, theirs.low - ours.high, theirs.high - ours.low})});
   };
-  add("steps_ratio", "the better SFDQN", wide.value < matched.value ? wide : matched);
+  // At equal size, SFDQN has either a narrow network for each training task or one wide one.
+  add("steps_ratio", "the better SFDQN of its size",
+      single.value < matched.value ? single : matched);
+  add("wide_steps_ratio", "SFDQN of four times its size", needed(Method::gpi));
   add("products_steps_ratio", "SFDQN with products", needed(Method::products));
   add("relabelled_steps_ratio", "relabelled DQN", needed(Method::relabelled));
   add("no_sketch_steps_ratio", "it does with no sketch", needed(Method::plain));

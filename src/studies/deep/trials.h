@@ -52,7 +52,7 @@ struct Sitting {
   int after = 0;
 };
 
-/// Trials borrow the course and the exams.
+/// Trials borrow the course and the exams. Method::products can sit only the course's own.
 Trial trial_of(const Course& course, const Learner& learner, std::vector<Sitting> sittings);
 /// Plans with the true model. Only the labels, if there are any, vary with the seed.
 Trial true_trial(const Course& course, std::vector<Sitting> sittings);

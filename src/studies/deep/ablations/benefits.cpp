@@ -118,7 +118,8 @@ void ask_of_other_models(Inquiry& inquiry) {
        fmt::format("{}; {}; {}", blind.summary(memories), noisy.summary(draws),
                    arm.summary(contrasts)),
        "The recurrent model gets an arm whose speeds are hidden, the generative one Axes with "
-       "noise as large as a step, and the contrastive one the paper's agent with no decoder.",
+       "noise as large as a step, and the contrastive one the paper's agent with no decoder. "
+       "With noise the best return is overestimated, so both scores are low.",
        {blind.bars("Reacher without speeds", memories), noisy.bars("Axes with noise", draws),
         arm.bars("No decoder", contrasts)}});
 }
