@@ -27,8 +27,9 @@ def ours(agent: str) -> Contender:
     maze = el.make("maze")
 
     def run(seed: int) -> tuple[float, float]:
+        training = el.train(agent, maze, 1, seed=seed, **SETTINGS[agent])  # type: ignore[arg-type]
         start = time.process_time()
-        training = el.train(agent, maze, STEPS, seed=seed, **SETTINGS[agent])  # type: ignore[arg-type]
+        training.train(STEPS)
         seconds = time.process_time() - start
         history = training.history
         return seconds, float(np.nansum(history["return"] * history["episodes"]))
@@ -51,7 +52,7 @@ def peer(agent: str, one_kernel: bool) -> Contender:
 
 
 def race(agent: str, one_kernel: bool) -> str:
-    """Take turns, and keep each side's median round. JAX's compilation is left out.
+    """Take turns, and keep each side's median round. Setting up and compiling are left out.
 
     The two draw different chances, so the goals that they reach agree only roughly.
     """
