@@ -59,7 +59,10 @@ class VectorReward(Env):
 
 
 def morl_gpi(settings: dict[str, Any]) -> Job:
-    """GPI-LS at its lightest: one network, one update a step, and no model or priorities."""
+    """GPI-LS at its lightest: one network, one update a step, and no model.
+
+    Its prioritised replay stays on, since release 1.3 fails without it.
+    """
     env = VectorReward()
     space = env.environment.space
     agent = importlib.import_module("morl_baselines.multi_policy.gpi_pd.gpi_pd").GPIPD(
@@ -72,14 +75,13 @@ def morl_gpi(settings: dict[str, Any]) -> Job:
         initial_epsilon=settings["epsilon"],
         gamma=space.discount,
         dyna=False,
-        per=False,
         gpi_pd=False,
         drop_rate=0,
         layer_norm=False,
         log=False,
         device="cpu",
     )
-    tasks = list(space.training_tasks)
+    tasks = list(space.tasks)
     return lambda steps: agent.train_iteration(steps, tasks[0], tasks, reset_num_timesteps=False)
 
 
@@ -90,9 +92,9 @@ def training(steps: int, with_morl: bool, **settings: Any) -> list[float]:
     return race([*jobs, morl_gpi(run.agent.settings)] if with_morl else jobs, steps)
 
 
-def deciding(decisions: int) -> list[float]:
+def deciding(decisions: int, **settings: Any) -> list[float]:
     """Both decide in states that random actions reach. Only our time depends on the weights."""
-    agent = el.train("dynamic-sf", "reacher", 500, depth=DEPTH, beam=BEAM).agent
+    agent = el.train("dynamic-sf", "reacher", 500, depth=DEPTH, beam=BEAM, **settings).agent
     space, task = agent.space, agent.space.test_tasks[0]
     xs = np.array(el.make("reacher").sample(max(decisions, WARMUP)).xs)
     policy = agent.policy(task)
@@ -122,7 +124,8 @@ def main() -> None:
     print_row("A step of SFDQN, four networks of 2 × 64", training(300, with_morl))
     print_row("The same with `next_action=gpi`", training(200, False, next_action="gpi"))
     print_row("The published sizes, 2 × 256", training(60, with_morl, **PUBLISHED))
-    print_row(f"A decision with a learned model, depth {DEPTH}, beam {BEAM}", deciding(100))
+    print_row(f"A decision, depth {DEPTH} and beam {BEAM}, same networks", deciding(100, sketch=0))
+    print_row("The same with our default sketch, which the peer lacks", deciding(100))
     if not with_morl:
         print("\nmorl-baselines is not installed.")
 

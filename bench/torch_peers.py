@@ -45,7 +45,7 @@ class Sfdqn:
     def __init__(self, env: el.Environment, agent: el.Agent, capacity: int):
         settings, space = agent.settings, env.space
         self.env, self.settings, self.steps = env, settings, 0
-        self.tasks = torch.tensor(space.training_tasks, dtype=torch.float32)
+        self.tasks = torch.tensor(space.tasks, dtype=torch.float32)
         inputs, features = space.shape[0], self.tasks.shape[1]
         self.live = Stacked(
             len(self.tasks),

@@ -14,19 +14,24 @@ import numpy as np
 import erelong as el
 
 STEPS = 100
-TIMED_STEPS = 500
+TIMED_STEPS = 100
 # cuDNN's convolutions round to ten bits by default.
 TOLERANCE = 0.02
 
 JOBS: list[tuple[str, str, dict[str, Any], dict[str, Any]]] = [
     ("sfdqn", "reacher", {}, {}),
-    ("sfdqn", "reacher", {}, {"width": 1024, "batch": 256, "next_action": "gpi"}),
+    ("sfdqn", "reacher", {}, {"width": 512, "batch": 128, "next_action": "gpi"}),
     ("sfdqn", "axes", {"observation": "pixels"}, {}),
     ("relabelled-dqn", "reacher", {}, {}),
+    ("dynamic-sf", "reacher", {}, {}),
+    ("dynamic-sf", "axes", {}, {"model": "recurrent", "features": "learned"}),
 ]
 
 
 def values(agent: el.Agent, xs: np.ndarray) -> np.ndarray:
+    """What it believes of each observation, or else the losses of its model."""
+    if not agent.beliefs(xs[0]):
+        return np.array([agent.metrics[name] for name in ("reward_loss", "model_loss")])
     return np.array([agent.beliefs(x)["value"] for x in xs])
 
 
@@ -37,8 +42,9 @@ def main(device: str = "cuda") -> int:
         xs = el.make(name, **world).sample(50).xs
         answers, times = [], []
         for where in ["cpu", device]:
-            run = el.Training(agent, el.make(name, **world), device=where, epsilon=1, **settings)
-            run.train(STEPS)
+            run = el.train(
+                agent, el.make(name, **world), STEPS, device=where, epsilon=1, **settings
+            )
             answers.append(values(run.agent, xs))
             sound &= np.allclose(values(pickle.loads(pickle.dumps(run.agent)), xs), answers[-1])
             start = time.perf_counter()

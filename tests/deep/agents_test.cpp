@@ -175,10 +175,10 @@ TEST(ReplayAgents, ConformOnVectorsAndImages) {
     conformance::expect_same_bits_after_resuming(arm, catalog, 3);
     conformance::expect_same_bits_after_resuming(pixels, catalog, 1);
     conformance::expect_sound_choices_with_idle_copies(arm);
-    // Nothing needs clipping until the step size is large.
-    conformance::Trial bold = arm;
-    bold.agent.set("step_size", "0.3");
-    EXPECT_THAT(conformance::idle_settings(bold), testing::ElementsAre("channels"));
+    // Unscaled outputs start near 0, which is above every sum of the arm's features.
+    conformance::Trial unscaled = arm;
+    unscaled.agent.set("standardize", "0");
+    EXPECT_THAT(conformance::idle_settings(unscaled), testing::ElementsAre("channels"));
     EXPECT_THAT(conformance::idle_settings(pixels, {"channels"}), testing::IsEmpty());
   }
 }
