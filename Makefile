@@ -153,8 +153,7 @@ format: $(VENV)/requirements.txt
 bench: package-deep
 	@scripts/apt-install libgmp-dev
 	$(PIP) install --quiet "$(WHEEL)[bench]" "$(DEEP_WHEEL)[bench]"
-	$(BIN)/python bench/run.py
-	$(BIN)/python bench/deep.py
+	for script in run agents gymnasium_share deep sweeps; do $(BIN)/python bench/$$script.py || exit; done
 
 clean:
 	rm -rf $(addprefix $(BUILD)/,release prefix examples wheel check deep deep-prefix deep-example) dist

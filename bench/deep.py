@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import gymnasium
 import numpy as np
 import torch
 import torch_peers
@@ -51,7 +52,7 @@ class VectorReward(Env):
     def __init__(self) -> None:
         super().__init__("reacher")
         self.reward_dim = self.environment.space.signals["phi"]
-        self.reward_space = type(self.observation_space)(-1, 0, (self.reward_dim,))
+        self.reward_space = gymnasium.spaces.Box(-1, 0, (self.reward_dim,))
 
     def step(self, action: Any) -> Any:
         observation, _, terminated, truncated, info = super().step(action)
@@ -101,6 +102,8 @@ def deciding(decisions: int, **settings: Any) -> list[float]:
     hidden = [agent.settings["width"]] * agent.settings["layers"]
     weights = torch.tensor(task, dtype=torch.float32)
     peer = torch_peers.BeamSearch(space.shape[0], space.actions, hidden, weights, space.discount)
+    if agent.settings["sketch"]:
+        peer.sketch = torch_peers.Sketch(space.shape[0], space.actions, len(task))
     return race(
         [
             lambda count: [policy.act(x) for x in xs[:count]],
@@ -124,8 +127,8 @@ def main() -> None:
     print_row("A step of SFDQN, four networks of 2 × 64", training(300, with_morl))
     print_row("The same with `next_action=gpi`", training(200, False, next_action="gpi"))
     print_row("The published sizes, 2 × 256", training(60, with_morl, **PUBLISHED))
-    print_row(f"A decision, depth {DEPTH} and beam {BEAM}, same networks", deciding(100, sketch=0))
-    print_row("The same with our default sketch, which the peer lacks", deciding(100))
+    print_row(f"A decision, depth {DEPTH} and beam {BEAM}, networks alone", deciding(100, sketch=0))
+    print_row("The same with the default sketch, on both sides", deciding(100))
     if not with_morl:
         print("\nmorl-baselines is not installed.")
 

@@ -122,6 +122,30 @@ def through(network: list[tuple[Tensor, Tensor]], x: Tensor) -> Tensor:
     return torch.addmm(biases, x, weights)
 
 
+class Sketch:
+    """The quadratic law and the distances that erelong adds to its networks by default."""
+
+    def __init__(self, inputs: int, actions: int, features: int):
+        self.inputs = inputs
+        (self.moves,) = layers([(inputs + 1) * (inputs + actions), inputs])
+        (self.places,) = layers([(inputs + 1) * inputs, 4])
+        self.centres = torch.randn(4, features, 1)
+        self.slopes, self.levels = torch.randn(2, features, 1)
+
+    def law(self, layer: tuple[Tensor, Tensor], x: Tensor) -> Tensor:
+        """With the paths along the last dimension, where broadcasting is fastest."""
+        x = x.T.contiguous()
+        products = x[: self.inputs].clamp(-8, 8).unsqueeze(1) * x
+        return torch.addmm(layer[1][:, None], layer[0].T, torch.cat([x, products.flatten(0, 1)]))
+
+    def move(self, x: Tensor) -> Tensor:
+        return self.law(self.moves, x).T
+
+    def read(self, states: Tensor) -> Tensor:
+        gaps = self.law(self.places, states).unsqueeze(1) - self.centres
+        return torch.addcmul(self.levels, gaps.square_().sum(0).add_(1e-4).sqrt_(), self.slopes).T
+
+
 class BeamSearch:
     """A residual model and a network for φ. Each first action keeps its `beam` best paths.
 
@@ -133,13 +157,20 @@ class BeamSearch:
         self.head = layers([inputs, *hidden, len(task)])
         self.actions, self.task, self.discount = actions, task, discount
         self.one_hot = torch.eye(actions)
+        self.sketch: Sketch | None = None
 
     def expand(self, states: Tensor) -> tuple[Tensor, Tensor]:
         """Where every action leads from each state, and its reward."""
         each = states.repeat_interleave(self.actions, 0)
-        moves = through(self.model, torch.cat([each, self.one_hot.repeat(len(states), 1)], 1))
+        inputs = torch.cat([each, self.one_hot.repeat(len(states), 1)], 1)
+        moves = through(self.model, inputs)
+        if self.sketch:
+            moves.add_(self.sketch.move(inputs))
         arrived = each.add_(moves, alpha=0.2)
-        return arrived, through(self.head, arrived) @ self.task
+        phi = through(self.head, arrived)
+        if self.sketch:
+            phi.add_(self.sketch.read(arrived))
+        return arrived, phi @ self.task
 
     @torch.inference_mode()
     def decide(self, x: np.ndarray, depth: int, beam: int) -> int:

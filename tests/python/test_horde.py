@@ -205,13 +205,9 @@ def test_a_second_thread_is_refused_while_a_replay_runs_and_ctrl_c_stops_it():
                 refusals.append(str(error))
         signal.raise_signal(signal.SIGINT)
 
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        threading.Thread(target=intrude, daemon=True).start()
-        with pytest.raises(KeyboardInterrupt):
-            horde.replay(xs, signals)
-    finally:
-        signal.signal(signal.SIGINT, previous)
+    threading.Thread(target=intrude, daemon=True).start()
+    with pytest.raises(KeyboardInterrupt):
+        horde.replay(xs, signals)
     assert "another thread" in refusals[0]
     assert 0 < horde.steps < len(signals)
 

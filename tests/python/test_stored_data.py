@@ -4,6 +4,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
+import safetensors.numpy
 
 import erelong as el
 
@@ -48,3 +50,16 @@ def test_a_log_model_of_format_1():
     expected = el.learn(rows(0, 200), QUESTIONS).predictions[SAVED_AFTER:]
     assert np.isfinite(expected).all(axis=None)
     np.testing.assert_allclose(resumed, expected, atol=1e-3)
+
+
+def test_every_agent_has_a_sample():
+    assert {path.stem for path in SAMPLES.glob("runs-1/*")} == set(el.catalog()["agents"])
+
+
+@pytest.mark.parametrize("path", sorted(SAMPLES.glob("runs-1/*")), ids=lambda path: path.stem)
+def test_a_run_of_format_1_opens_whole_and_goes_on(path, tmp_path):
+    run = el.Training.load(path)
+    run.save(tmp_path / "again")
+    np.testing.assert_equal(*map(safetensors.numpy.load_file, (tmp_path / "again", path)))
+    run.train(50)
+    assert run.steps == 120
