@@ -133,6 +133,9 @@ def _parts(space: spaces.Space[Any], observation: Any) -> list[Any]:
         pairs = [(part, observation[key]) for key, part in space.items()]
     elif isinstance(space, spaces.Tuple):
         pairs = list(zip(space, observation, strict=True))
+    elif isinstance(space, spaces.MultiBinary):
+        # MO-Gymnasium's breakable-bottles-v0 puts counts there.
+        return [np.asarray(observation) != 0]
     else:
         return [observation]
     return [leaf for pair in pairs for leaf in _parts(*pair)]

@@ -37,8 +37,12 @@ std::vector<double> fit_to_labels(const Agent& agent, Environment& environment,
   Behaviour random(environment.space().actions, ~options.seed);
   Run run(random, environment, ~options.seed);
   std::int64_t rounds = 0;
+  Random picks(options.seed);
+  int shown = 0;
   run.on_steps = [&](std::span<const Step> steps) {
-    if (++rounds % kStepsForEachLabel != 0) return;
+    // Always the same place would miss whole steps of episodes that have a fixed length.
+    if (rounds % kStepsForEachLabel == 0) shown = picks.below(kStepsForEachLabel);
+    if (rounds++ % kStepsForEachLabel != shown) return;
     for (const Step& step : steps) {
       samples.push(step.transition);
       rewards.push_back(std::inner_product(options.task.begin(), options.task.end(),

@@ -31,12 +31,15 @@ SumScales::SumScales(int width, double discount)
 void SumScales::add(std::span<const float> cumulants, bool terminates) {
   ++count_;
   terminations_ += terminates ? 1 : 0;
+  // Any sum is a weighted mean of cumulants that go on for ever, and of one that comes last.
+  const float repeats = terminates || discount_ == 1 ? 1 : static_cast<float>(1 / (1 - discount_));
   for (std::size_t i = 0; i < cumulants.size(); ++i) {
+    const float sum = cumulants[i] * repeats;
     const double surprise = cumulants[i] - means_[i];
     means_[i] += surprise / static_cast<double>(count_);
     squares_[i] += surprise * (cumulants[i] - means_[i]);
-    lows_[i] = count_ == 1 ? cumulants[i] : std::min(lows_[i], cumulants[i]);
-    highs_[i] = count_ == 1 ? cumulants[i] : std::max(highs_[i], cumulants[i]);
+    lows_[i] = count_ == 1 ? sum : std::min(lows_[i], sum);
+    highs_[i] = count_ == 1 ? sum : std::max(highs_[i], sum);
   }
 }
 
@@ -57,13 +60,9 @@ void SumScales::refresh() {
 
 void SumScales::clip(std::span<float> sums) const {
   if (discount_ == 1) return;
-  const auto longest = static_cast<float>(1 / (1 - discount_));
-  const float shortest = terminations_ > 0 ? 1 : longest;
   for (std::size_t row = 0; row < sums.size(); row += lows_.size()) {
     for (std::size_t i = 0; i < lows_.size(); ++i) {
-      const float low = std::min(lows_[i] * longest, lows_[i] * shortest);
-      const float high = std::max(highs_[i] * longest, highs_[i] * shortest);
-      sums[row + i] = std::min(std::max(sums[row + i], low), high);
+      sums[row + i] = std::min(std::max(sums[row + i], lows_[i]), highs_[i]);
     }
   }
 }

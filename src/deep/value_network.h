@@ -35,6 +35,7 @@ class SumScales {
   std::int64_t terminations_ = 0;
   std::vector<double> means_;
   std::vector<double> squares_;
+  /// The bounds of a sum.
   std::vector<float> lows_;
   std::vector<float> highs_;
   std::vector<float> centers_;

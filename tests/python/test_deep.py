@@ -8,6 +8,7 @@ import tomllib
 import warnings
 from pathlib import Path
 
+import gymnasium as gym
 import numpy as np
 import pytest
 
@@ -103,3 +104,10 @@ def test_the_two_distributions_have_one_version_and_run_on_what_they_build_on():
     core, *wheels = deep["project"]["dependencies"]
     assert core == f"erelong=={el.__version__}"
     assert set(wheels) <= set(deep["build-system"]["requires"])
+
+
+def test_sfdqn_finds_exits_that_pay_once_under_a_long_horizon():
+    lake = gym.make("FrozenLake-v1", desc=["GFFFG", "FSFHF", "FHFFF", "FFFFF"], is_slippery=False)
+    env = el.make(lake, phi=lambda x, a, to: [to == 0, to == 4, 1], tasks=np.eye(3)[:2])
+    run = el.train("sfdqn", env, 5000)
+    assert [run.evaluate(3, task=task).mean for task in env.space.tasks] == [1, 1]

@@ -1,5 +1,6 @@
 """Exact gradients, option models and the planner, as a researcher calls them."""
 
+import gymnasium as gym
 import numpy as np
 import pytest
 
@@ -125,3 +126,31 @@ def test_a_tail_adds_its_best_policy_after_the_last_step():
     np.testing.assert_allclose(closed, plan() - 2 * 0.5**3, atol=1e-6)
     with pytest.raises(el.InputError, match="policies, 4, 12"):
         plan(tail=lambda xs: stored)
+
+
+class Lane(gym.Env):
+    """Episodes of five steps. Only the first has features, which say which action was taken."""
+
+    observation_space = gym.spaces.Discrete(6)
+    action_space = gym.spaces.Discrete(2)
+
+    def reset(self, *, seed=None, options=None):
+        self.place = 0
+        return 0, {}
+
+    def step(self, action):
+        self.place += 1
+        return self.place, 0.0, self.place == 5, False, {}
+
+
+@pytest.mark.parametrize("unit", [1, 1e-5])
+def test_labels_reach_every_step_of_an_episode_in_any_units(unit):
+    env = el.make(Lane, phi=lambda x, action, _: unit * (x == 0) * np.eye(2)[action])
+    run = el.train("counted-sf", env, 200)
+    assert run.evaluate(20, task=[-1 / unit, 1 / unit], labels=100).mean == pytest.approx(1)
+
+
+def test_costs_do_not_draw_a_counted_model_to_untried_actions():
+    """Random play returns about -20, and one that seeks them -13."""
+    run = el.train("counted-sf", "axes", 1500)
+    assert np.mean([run.evaluate(10, task=task).mean for task in run.agent.space.test_tasks]) > -8

@@ -16,7 +16,7 @@ struct EvaluationOptions {
   /// policy and the environment's reward.
   std::vector<double> task{};
   /// An agent that learns its features is never told `task`. It fits its own to the rewards of so
-  /// many random steps.
+  /// many steps, one in five of a random walk.
   int labels = 100;
   /// An episode that lasts this long is cut short, since some would never end.
   std::int64_t longest_episode = 100'000;

@@ -29,6 +29,7 @@ class RewardFit {
   void add(std::span<const float> phi, double reward);
   [[nodiscard]] std::int64_t samples() const { return samples_; }
   /// The w that minimises Σ (φ·w + b − r)² + ridge |w|², followed by b if there is an intercept.
+  /// A feature whose squares sum to s < 1 gets only s times the ridge.
   [[nodiscard]] std::vector<double> weights(double ridge = 1e-6) const;
   void carry(const Fields& fields);
 

@@ -15,7 +15,11 @@ constexpr std::int32_t kMostCountedStates = 1 << 24;
 
 class CountedModel final : public Model {
  public:
-  explicit CountedModel(const Counts& counts) : Model(counts.sizes()), counts_(&counts) {}
+  explicit CountedModel(const Counts& counts)
+      : Model(counts.sizes()),
+        counts_(&counts),
+        usual_(counts.usual_phi()),
+        pays_(std::ranges::any_of(usual_, [](float entry) { return entry != 0; })) {}
 
   void encode(std::span<const Observation> xs, std::span<float> states) override {
     for (std::size_t i = 0; i < xs.size(); ++i)
@@ -30,9 +34,9 @@ class CountedModel final : public Model {
           draw(counts_->pair(static_cast<std::size_t>(states[i]), actions[i]), random);
       const bool tried = at != Counts::kNone;
       out.states[i] = tried ? static_cast<float>(counts_->outcomes()[at].state_next) : 0;
-      out.stop[i] = out.states[i] == 0 ? 1 : 0;
+      out.stop[i] = out.states[i] == 0 && (tried || !pays_) ? 1 : 0;
       for (std::size_t k = 0; k < features; ++k) {
-        out.phi[i * features + k] = tried ? counts_->phi(at)[k] : 0;
+        out.phi[i * features + k] = tried ? counts_->phi(at)[k] : usual_[k];
       }
     }
   }
@@ -53,6 +57,9 @@ class CountedModel final : public Model {
   }
 
   const Counts* counts_;
+  std::vector<float> usual_;
+  /// Whether a path into the unknown has anything left to add.
+  bool pays_;
 };
 
 }  // namespace
@@ -125,6 +132,23 @@ std::int32_t Counts::add(const Transition& transition, std::span<const float> ph
   float* mean = &phi_[at * phi.size()];
   for (std::size_t k = 0; k < phi.size(); ++k) mean[k] += (phi[k] - mean[k]) / count;
   return at;
+}
+
+std::vector<float> Counts::usual_phi() const {
+  // A median needs no more outcomes than these, taken evenly from all.
+  constexpr std::size_t kEnough = 1024;
+  std::vector<float> usual(sizes_.features);
+  std::vector<float> entries;
+  for (std::size_t k = 0; k < usual.size() && !outcomes_.empty(); ++k) {
+    entries.clear();
+    for (std::size_t at = 0; at < outcomes_.size(); at += outcomes_.size() / kEnough + 1) {
+      entries.push_back(phi(at)[k]);
+    }
+    const auto middle = entries.begin() + std::ssize(entries) / 2;
+    std::ranges::nth_element(entries, middle);
+    usual[k] = *middle;
+  }
+  return usual;
 }
 
 std::unique_ptr<Model> Counts::model() const { return std::make_unique<CountedModel>(*this); }

@@ -51,7 +51,10 @@ class Counts {
   /// Returns the outcome that it counted, or kNone once it holds as many states as it can.
   std::int32_t add(const Transition& transition, std::span<const float> phi);
 
-  /// A view for the planner. An action that was never tried gives no φ, and ends the path.
+  /// The median of each entry of φ over the outcomes. Beyond an action that was never tried, every
+  /// step is taken to give this; with zero, any task of costs would seek out such actions.
+  [[nodiscard]] std::vector<float> usual_phi() const;
+  /// A view for the planner.
   [[nodiscard]] std::unique_ptr<Model> model() const;
 
   void carry(const Fields& fields);

@@ -12,9 +12,17 @@ namespace {
 /// Without a discount, values may never settle.
 constexpr int kMostSweeps = 1000;
 
+/// ψ of an action that was never tried.
+std::vector<float> untried_psi(const Counts& counts, float discount) {
+  std::vector<float> psi = counts.usual_phi();
+  for (float& entry : psi) entry /= std::max(1 - discount, 1.0F / kMostSweeps);
+  return psi;
+}
+
 /// Writes E[φ + γ ψ(S')] of one action. `psi` may lack the states that came after it was made.
 void expect_psi(const Counts& counts, const Counts::Pair& pair, float discount,
-                std::span<const float> psi, std::span<float> out) {
+                std::span<const float> psi, std::span<const float> untried, std::span<float> out) {
+  if (pair.first == Counts::kNone) return void(std::ranges::copy(untried, out.begin()));
   std::ranges::fill(out, 0.0F);
   for (std::int32_t at = pair.first; at != Counts::kNone; at = counts.outcomes()[at].sibling) {
     const Counts::Outcome& outcome = counts.outcomes()[at];
@@ -34,6 +42,7 @@ class CountedLibrary final : public SuccessorLibrary {
       : SuccessorLibrary(counts.sizes()),
         counts_(&counts),
         discount_(static_cast<float>(discount)),
+        untried_(untried_psi(counts, discount_)),
         policies_(std::move(policies)) {}
 
   [[nodiscard]] int policies() const override { return static_cast<int>(policies_->size()); }
@@ -46,7 +55,7 @@ class CountedLibrary final : public SuccessorLibrary {
       for (const std::vector<float>& policy : *policies_) {
         for (int action = 0; action < sizes().actions; ++action) {
           expect_psi(*counts_, counts_->pair(static_cast<std::size_t>(state), action), discount_,
-                     policy, row_of(all, row++, sizes().features));
+                     policy, untried_, row_of(all, row++, sizes().features));
         }
       }
     }
@@ -56,6 +65,7 @@ class CountedLibrary final : public SuccessorLibrary {
  private:
   const Counts* counts_;
   float discount_;
+  std::vector<float> untried_;
   std::shared_ptr<const SolvedPolicies> policies_;
   std::vector<float> psi_;
 };
@@ -95,7 +105,8 @@ void ModelValues::solve(std::span<const float> task) {
   float largest = 0;
   for (const float reward : rewards_) largest = std::max(largest, std::abs(reward));
   scale_ = largest > 0 ? largest : 1;
-  hope_ = optimism_ * scale_ * rewards_in_a_return();
+  hope_ = optimism_ > 0 ? optimism_ * scale_ * rewards_in_a_return()
+                        : worth(untried_psi(*counts_, discount_).data(), task_);
   const std::int32_t states = counts_->states();
   values_.assign(states, 0);
   queued_.assign(states, 0);
@@ -190,12 +201,13 @@ std::vector<float> ModelValues::successor_features() const {
   }
 
   std::vector<float> psi(states * features);
+  const std::vector<float> untried = untried_psi(*counts_, discount_);
   std::vector<float> row(features);
   bool settled = false;
   for (int pass = 0; pass < kMostSweeps && !settled; ++pass) {
     settled = true;
     for (const std::int32_t state : order) {
-      expect_psi(*counts_, counts_->pair(state, greedy[state]), discount_, psi, row);
+      expect_psi(*counts_, counts_->pair(state, greedy[state]), discount_, psi, untried, row);
       for (std::size_t k = 0; k < features; ++k) {
         const float before = std::exchange(psi[state * features + k], row[k]);
         settled &= !(std::abs(row[k] - before) > tolerance_ * std::abs(row[k]));

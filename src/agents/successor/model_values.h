@@ -15,7 +15,8 @@ namespace erelong::successor {
 class ModelValues {
  public:
   /// An untried action is worth `optimism` times the largest reward seen, for each reward that a
-  /// return holds. Changes below `tolerance` times that reward are not passed on.
+  /// return holds; with no optimism, as much as the usual φ.
+  /// Changes below `tolerance` times that reward are not passed on.
   ModelValues(const Counts& counts, double discount, double optimism, double tolerance);
 
   /// Starts again from zero, and backs up until the values settle.

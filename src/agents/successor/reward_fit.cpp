@@ -34,7 +34,10 @@ std::vector<double> RewardFit::weights(double ridge) const {
   const auto size = std::ssize(targets_);
   // Read by columns, the lower triangle is the upper one.
   Eigen::MatrixXd products = Eigen::Map<const Eigen::MatrixXd>(products_.data.data(), size, size);
-  products.diagonal().head(features_).array() += ridge;
+  // A whole ridge would swamp a feature in small units.
+  for (int i = 0; i < features_; ++i) {
+    products(i, i) += products(i, i) > 0 ? ridge * std::min(products(i, i), 1.0) : ridge;
+  }
   std::vector<double> weights = targets_;
   Eigen::Map<Eigen::VectorXd> solution(weights.data(), size);
   Eigen::LDLT<Eigen::MatrixXd, Eigen::Upper>(products).solveInPlace(solution);

@@ -47,6 +47,7 @@ struct Sitting {
   /// features: it then gets as many as `erelong eval` gives.
   int labels = 0;
   /// Whether SFDQN, trained on the agent's learned features and the same steps, sits in its place.
+  /// It also gets 400 labels of each training task, and trains after the held-out ones are fitted.
   bool rival = false;
   /// Online: the steps after which it is examined, in rising order. 0 is all of them.
   int after = 0;

@@ -131,7 +131,8 @@ Findings AblationStudy::make(const Laboratory& laboratory) const {
       "updates (the paper's agent in twice as many, and SFDQN in {}), and plans 6 steps deep with "
       "one beam of 8. It plays {} episodes of "
       "each held-out task. A figure is a score, with the success rate in brackets, and the mean of "
-      "{} seeds. A verdict of yes or no needs a 95% interval, paired by seed, that excludes 0. "
+      "{} seeds; what the true model does with a given w is one run. A verdict of yes or no needs "
+      "a 95% interval, paired by seed, that excludes 0. "
       "Variants keep the settings that were tuned for the agent that they change.",
       Inquiry::kSteps, arm.model_updates, arm.rival_updates, arm.rules.starts,
       inquiry.arm.seeds())});
