@@ -16,7 +16,8 @@ Options ReplaySettings::options() {
   Options all = practice.options();
   all.insert(
       all.end(),
-      {{"discount", &discount, kUnitInterval, "auto takes the environment's"},
+      {{"discount", &discount, kUnitInterval,
+        "auto takes the environment's, or 0.95 if that is less"},
        {"width", &width, {1, 1 << 14}, "units in each hidden layer"},
        {"layers", &layers, {0, deep::kMostLayers}, "hidden layers"},
        {"activation", &activation, {}, "relu or tanh"},
@@ -50,6 +51,9 @@ using successor::row_of;
 /// The networks' scale follows the data for so many steps. A later change would undo their
 /// learning.
 constexpr std::int64_t kScalingSteps = 1024;
+
+/// Nearer to 1, what a wasted step costs is smaller than a network's errors, and policies dither.
+constexpr double kLargestUsualDiscount = 0.95;
 
 std::size_t replay_capacity(const ReplaySettings& settings, const Space& space) {
   if (settings.replay > 0) return settings.replay;
@@ -119,7 +123,7 @@ ReplayLearner::ReplayLearner(std::string_view name, const ReplaySettings& settin
       curriculum_(std::move(curriculum)),
       random_(seed),
       inputs_(space),
-      discount_(settings.discount.value_or(space.discount)),
+      discount_(settings.discount.value_or(std::min(space.discount, kLargestUsualDiscount))),
       networks_(name, settings, inputs_, {networks, space.actions, width}, discount_, random_),
       replay_(space, replay_capacity(settings, space)),
       evaluator_(std::make_unique<Library>(*this)) {

@@ -129,23 +129,28 @@ inline std::vector<double> other_values(const Option& option) {
   return others;
 }
 
-/// What its policy does, on a held-out task if it takes one.
+/// What its policy does on its own task, and on two held-out ones if it takes them.
 inline std::vector<float> choices_of(const Training& training) {
   const Agent& agent = *training.agent().agent;
   const Matrix<double>& tasks = agent.space().test_tasks;
-  std::unique_ptr<Actor> policy = agent.policy({});
+  std::vector<float> choices;
+  const auto play = [&](const PolicyOptions& options) {
+    const std::unique_ptr<Actor> policy = agent.policy(options);
+    Run run(*policy, training.environment(), 0);
+    run.on_steps = [&](std::span<const Step> steps) {
+      const Transition& taken = steps[0].transition;
+      choices.insert(choices.end(), {static_cast<float>(taken.action), taken.behaviour});
+    };
+    run.until(30);
+  };
+  play({});
   try {
-    if (tasks.rows > 0) policy = agent.policy({.task = {tasks.row(0).begin(), tasks.row(0).end()}});
+    for (std::size_t i = 0; i < std::min<std::size_t>(tasks.rows, 2); ++i) {
+      play({.task = {tasks.row(i).begin(), tasks.row(i).end()}});
+    }
   } catch (const InputError&) {
     // It keeps to its own.
   }
-  std::vector<float> choices;
-  Run run(*policy, training.environment(), 0);
-  run.on_steps = [&](std::span<const Step> steps) {
-    choices.insert(choices.end(),
-                   {static_cast<float>(steps[0].transition.action), steps[0].transition.behaviour});
-  };
-  run.until(75);
   return choices;
 }
 

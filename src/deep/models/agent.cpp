@@ -75,7 +75,7 @@ std::unique_ptr<ReplayAgent> tail_of(const DynamicSf& settings, const Space& spa
   if (settings.planning.tail == 0) return nullptr;
   Sfdqn tail;
   tail.practice = settings.practice;
-  tail.discount = settings.planning.discount;
+  tail.discount = settings.planning.discount.value_or(space.discount);
   tail.step_size = settings.step_size;
   tail.decay_updates = settings.decay_updates;
   tail.replay = settings.replay;
