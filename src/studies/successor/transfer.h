@@ -31,7 +31,8 @@ struct TransferStudy {
 };
 
 /// Its two parts: one task after another, and tasks that were never trained on.
-void add_task_sequence(const TransferStudy& study, const Laboratory& laboratory, Findings& findings);
+void add_task_sequence(const TransferStudy& study, const Laboratory& laboratory,
+                       Findings& findings);
 void add_held_out_tasks(const TransferStudy& study, const Laboratory& laboratory,
                         Findings& findings);
 

@@ -33,11 +33,12 @@ class SmallWorld {
             {row / kActions, row % kActions, random.below(kStates), 1.0 / outcomes_each});
       }
     }
-    const MdpOptions options{.signals = {{"reward", Per::action, reward}, {"phi", Per::action, phi}},
-                             .terminal = {kStates - 1}};
-    environment = std::make_unique<FiniteEnvironment>(
-        FiniteMdp(kStates, kActions, outcomes, options),
-        FiniteOptions{.discount = kDiscount, .time_limit = 10});
+    const MdpOptions options{
+        .signals = {{"reward", Per::action, reward}, {"phi", Per::action, phi}},
+        .terminal = {kStates - 1}};
+    environment =
+        std::make_unique<FiniteEnvironment>(FiniteMdp(kStates, kActions, outcomes, options),
+                                            FiniteOptions{.discount = kDiscount, .time_limit = 10});
     space = environment->space();
     space.training_tasks = {2, kFeatures, {1, 0, 0, 0, 1, -0.5}};
     space.test_tasks = {1, kFeatures, {-0.7, 0.4, 1}};
